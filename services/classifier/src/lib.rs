@@ -1,0 +1,1 @@
+//! The classifier role: a turn in, facts out.

@@ -1,0 +1,1 @@
+//! The ingest role: relays in, typed inputs out.

@@ -1,0 +1,1 @@
+//! The reply-gate role: speak or stay silent.

@@ -1,0 +1,1 @@
+//! The sender role: seals, signs and publishes.

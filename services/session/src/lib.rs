@@ -1,0 +1,1 @@
+//! The session role: the only writer of state.

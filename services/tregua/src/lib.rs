@@ -1,0 +1,1 @@
+//! Dispute mediation for Mostro.

@@ -1,0 +1,1 @@
+//! Subjects, versioned envelopes and the worker loop on NATS JetStream.

@@ -1,0 +1,1 @@
+//! The pure core: states, policy, signals and catalogs.

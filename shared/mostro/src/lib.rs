@@ -1,0 +1,1 @@
+//! Mostro's wire formats, and connections to Nostr relays.

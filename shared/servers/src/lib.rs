@@ -1,0 +1,1 @@
+//! A private nats-server and PostgreSQL under a data folder.

@@ -1,0 +1,1 @@
+//! Cases, inbox, outbox and audit trail in PostgreSQL.

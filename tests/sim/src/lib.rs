@@ -1,0 +1,1 @@
+//! A simulated relay, Mostro node, traders and solvers.
