@@ -1,0 +1,181 @@
+//! The relay without its sockets: it accepts events, answers queries and routes deliveries.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use nostr_sdk::prelude::{Event, EventId, Filter, Kind, PublicKey, RelayMessage, SubscriptionId};
+use tokio::sync::{mpsc, watch};
+
+use super::store::{self, Store};
+use super::{Arrival, RelayOptions};
+use crate::journal::Journal;
+use crate::lock;
+
+pub(super) type Actor = Box<dyn Fn(&Arrival) + Send>;
+
+/// A frame's text, and when it entered the link.
+pub(super) type Frame = (Instant, String);
+
+#[derive(Default)]
+pub(super) struct Hub {
+    pub(super) options: watch::Sender<RelayOptions>,
+    pub(super) accepted: Journal<Arrival>,
+    pub(super) repeated: Journal<Arrival>,
+    pub(super) refused: Journal<Arrival>,
+    pub(super) subscribed: watch::Sender<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    store: Store,
+    logged: HashSet<EventId>,
+    stored: HashSet<EventId>,
+    actors: HashMap<PublicKey, Vec<Actor>>,
+    clients: HashMap<ClientId, Client>,
+    /// Indexed by [`ClientId`], and kept after a client leaves.
+    peak_subscriptions: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ClientId(usize);
+
+struct Client {
+    outgoing: mpsc::UnboundedSender<Frame>,
+    subscriptions: HashMap<SubscriptionId, Vec<Filter>>,
+}
+
+impl Hub {
+    pub(super) fn options(&self) -> RelayOptions {
+        self.options.borrow().clone()
+    }
+
+    /// Logs, stores and delivers a valid event. False if it, or a newer revision, is already held.
+    pub(super) fn accept(&self, event: Arc<Event>) -> bool {
+        let options = self.options();
+        let unstored = event.kind.is_ephemeral()
+            || (options.drop_kind_14 && event.kind == Kind::PrivateDirectMessage);
+        let mut state = lock(&self.state);
+        let arrival = Arrival::now(event);
+        let event = &arrival.event;
+        let news = unstored || (state.stored.insert(event.id) && state.store.save(event));
+        if news {
+            state.deliver(&arrival, &options);
+        }
+        let journal = if state.logged.insert(event.id) { &self.accepted } else { &self.repeated };
+        journal.push(arrival);
+        news
+    }
+
+    pub(super) fn inject(&self, event: Arc<Event>) {
+        let options = self.options();
+        let mut state = lock(&self.state);
+        state.store.append(&event);
+        state.deliver(&Arrival::now(event), &options);
+    }
+
+    pub(super) fn query(&self, filter: Filter) -> Vec<Arc<Event>> {
+        lock(&self.state).store.query(&[filter], None)
+    }
+
+    pub(super) fn attach(&self, recipient: PublicKey, actor: Actor) {
+        lock(&self.state).actors.entry(recipient).or_default().push(actor);
+    }
+
+    pub(super) fn connect(&self, outgoing: mpsc::UnboundedSender<Frame>) -> ClientId {
+        let mut state = lock(&self.state);
+        let id = ClientId(state.peak_subscriptions.len());
+        state.peak_subscriptions.push(0);
+        state.clients.insert(id, Client { outgoing, subscriptions: HashMap::new() });
+        id
+    }
+
+    pub(super) fn disconnect(&self, client: ClientId) {
+        lock(&self.state).clients.remove(&client);
+    }
+
+    /// Sends the stored matches and starts the live ones under one lock, so none falls between.
+    /// The error is the text of a `CLOSED`.
+    pub(super) fn subscribe(
+        &self,
+        client_id: ClientId,
+        id: &SubscriptionId,
+        filters: Vec<Filter>,
+    ) -> Result<(), &'static str> {
+        let options = self.options();
+        let mut state = lock(&self.state);
+        let State { store, clients, peak_subscriptions, .. } = &mut *state;
+        let client = clients.get_mut(&client_id).ok_or("error: not connected")?;
+        client.subscriptions.remove(id);
+        if options.max_subscriptions.is_some_and(|max| client.subscriptions.len() >= max) {
+            return Err("blocked: too many subscriptions");
+        }
+        if options.max_filter_values.is_some_and(|max| filters.iter().any(|f| values(f) > max)) {
+            return Err("invalid: too many values in a filter");
+        }
+        for event in store.query(&filters, options.max_results) {
+            client.send_event(id, &event, &options);
+        }
+        send(&client.outgoing, &RelayMessage::eose(id.clone()));
+        client.subscriptions.insert(id.clone(), filters);
+        if let Some(peak) = peak_subscriptions.get_mut(client_id.0) {
+            *peak = client.subscriptions.len().max(*peak);
+        }
+        self.subscribed.send_replace(());
+        Ok(())
+    }
+
+    pub(super) fn unsubscribe(&self, client: ClientId, id: &SubscriptionId) {
+        if let Some(client) = lock(&self.state).clients.get_mut(&client) {
+            client.subscriptions.remove(id);
+        }
+    }
+
+    pub(super) fn open_filters(&self) -> Vec<Filter> {
+        let state = lock(&self.state);
+        state.clients.values().flat_map(|c| c.subscriptions.values()).flatten().cloned().collect()
+    }
+
+    pub(super) fn peak_subscriptions(&self) -> Vec<usize> {
+        lock(&self.state).peak_subscriptions.clone()
+    }
+}
+
+impl State {
+    fn deliver(&self, arrival: &Arrival, options: &RelayOptions) {
+        let event = &arrival.event;
+        for client in self.clients.values() {
+            for (id, filters) in &client.subscriptions {
+                if filters.iter().any(|filter| store::matches(filter, event)) {
+                    client.send_event(id, event, options);
+                }
+            }
+        }
+        for actor in event.tags.public_keys().filter_map(|key| self.actors.get(&key)).flatten() {
+            actor(arrival);
+        }
+    }
+}
+
+impl Client {
+    fn send_event(&self, id: &SubscriptionId, event: &Event, options: &RelayOptions) {
+        let message =
+            RelayMessage::Event { subscription_id: Cow::Borrowed(id), event: Cow::Borrowed(event) };
+        send(&self.outgoing, &message);
+        if options.duplicate_deliveries {
+            send(&self.outgoing, &message);
+        }
+    }
+}
+
+pub(super) fn send(outgoing: &mpsc::UnboundedSender<Frame>, message: &RelayMessage<'_>) {
+    // This fails only once the client has gone.
+    let _ = outgoing.send((Instant::now(), message.as_json()));
+}
+
+fn values(filter: &Filter) -> usize {
+    let tag_values: usize = filter.generic_tags.values().map(|values| values.len()).sum();
+    filter.ids.iter().flatten().count() + filter.authors.iter().flatten().count() + tag_values
+}

@@ -1,0 +1,53 @@
+//! The ways in which a relay can be slow, strict or faulty.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use nostr_sdk::prelude::Event;
+
+/// The default is a perfect relay. Only `drop_kind_14` affects in-process actors too.
+#[derive(Clone, Default)]
+pub struct RelayOptions {
+    /// Half is added to each frame in each direction. Frames overlap, as on a real link.
+    pub round_trip: Duration,
+    /// A `REQ` past this many on one connection gets `CLOSED`.
+    pub max_subscriptions: Option<usize>,
+    /// A filter with more ids, authors and tag values than this gets `CLOSED`.
+    pub max_filter_values: Option<usize>,
+    /// Each filter's stored results are cut to this many, silently.
+    pub max_results: Option<usize>,
+    pub rate_limit: Option<RateLimit>,
+    /// `REQ` and `EVENT` need NIP-42 authentication, by any key.
+    pub require_auth: bool,
+    /// Kind 14 is accepted and passed to live subscribers, but not stored.
+    pub drop_kind_14: bool,
+    /// Matching events get `OK false blocked:`.
+    pub refuse: Option<EventRule>,
+    /// Events are accepted, but the `OK` is never sent.
+    pub lose_ok: bool,
+    /// Every delivery is sent twice.
+    pub duplicate_deliveries: bool,
+    /// Sockets stay open, but no frame, ping or handshake is answered until this is cleared.
+    pub hang: bool,
+}
+
+/// A connection's events past `events` in one window of `per` get `OK false rate-limited:`.
+#[derive(Clone, Copy, Debug)]
+pub struct RateLimit {
+    pub events: usize,
+    pub per: Duration,
+}
+
+/// A test on events.
+#[derive(Clone)]
+pub struct EventRule(Arc<dyn Fn(&Event) -> bool + Send + Sync>);
+
+impl EventRule {
+    pub fn new(matches: impl Fn(&Event) -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(matches))
+    }
+
+    pub(super) fn matches(&self, event: &Event) -> bool {
+        (self.0)(event)
+    }
+}

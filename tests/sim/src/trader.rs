@@ -1,0 +1,173 @@
+//! A buyer or seller, in their chat with the assistant.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use mostro_core::chat::{derive_chat_keys, unwrap_chat_message};
+use nostr_sdk::prelude::{
+    Event, EventBuilder, EventId, FinalizeEvent, Keys, Kind, PublicKey, Tag, Timestamp, nip44,
+};
+
+use crate::inbox::Inbox;
+use crate::relay::broadcast;
+use crate::{Arrival, Error, PATIENCE, Relay, Result, lock};
+
+/// Clones share one conversation and one place in it.
+#[derive(Clone)]
+pub struct Trader(Arc<Chat>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Buyer,
+    Seller,
+}
+
+/// A message from the assistant. The same text sealed twice is heard twice.
+#[derive(Clone, Debug)]
+pub struct Heard {
+    pub text: String,
+    /// The id of the event on the relay.
+    pub id: EventId,
+    /// The id of the signed note inside it, by which clients drop duplicates.
+    pub inner_id: EventId,
+    pub created_at: Timestamp,
+    pub arrived: Instant,
+}
+
+struct Chat {
+    side: Side,
+    keys: Keys,
+    conversation: Keys,
+    signer: Keys,
+    relays: Vec<Relay>,
+    inbox: Inbox<Heard>,
+    read: AtomicUsize,
+    said: Mutex<HashMap<(Timestamp, String), u32>>,
+}
+
+impl Trader {
+    /// A trader with these trade keys. [`Node::open`](crate::Node::open) makes a dispute's two.
+    pub fn new(side: Side, keys: Keys, assistant: PublicKey, relays: &[Relay]) -> Result<Self> {
+        let (conversation, signer) = derive_chat_keys(&keys, &assistant)?;
+        let inbox = Inbox::new(relays, conversation.public_key(), {
+            let (conversation, signer) = (conversation.clone(), signer.public_key());
+            move |arrival| open(&conversation, signer, assistant, arrival)
+        });
+        Ok(Self(Arc::new(Chat {
+            side,
+            keys,
+            conversation,
+            signer,
+            relays: relays.to_vec(),
+            inbox,
+            read: AtomicUsize::new(0),
+            said: Mutex::default(),
+        })))
+    }
+
+    pub fn side(&self) -> Side {
+        self.0.side
+    }
+
+    /// The trade keys.
+    pub fn keys(&self) -> &Keys {
+        &self.0.keys
+    }
+
+    /// The author of every event in this chat, whoever speaks.
+    pub fn channel(&self) -> PublicKey {
+        self.0.signer.public_key()
+    }
+
+    /// Writes to the assistant. Every call is a distinct message.
+    pub fn say(&self, text: &str) -> Result<Event> {
+        self.say_at(text, Timestamp::now())
+    }
+
+    /// Writes to the assistant from a device whose clock shows `at`.
+    pub fn say_at(&self, text: &str, at: Timestamp) -> Result<Event> {
+        let event = self.seal(text, at)?;
+        broadcast(&self.0.relays, &event);
+        Ok(event)
+    }
+
+    /// The event that [`Trader::say_at`] would publish. It is built here because `mostro-core`
+    /// lets a caller choose neither the date nor the inner tags.
+    pub fn seal(&self, text: &str, at: Timestamp) -> Result<Event> {
+        let Chat { keys, conversation, signer, said, .. } = &*self.0;
+        // Without a tag, the same text in the same second would have the same inner id.
+        let repeats = *lock(said).entry((at, text.to_owned())).and_modify(|n| *n += 1).or_default();
+        let inner = EventBuilder::new(Kind::TextNote, text)
+            .tag_maybe((repeats > 0).then(|| Tag::custom("repeat", [repeats.to_string()])))
+            .custom_created_at(at)
+            .finalize(keys)
+            .map_err(Error::nostr)?;
+        let recipient = conversation.public_key();
+        let content = nip44::encrypt(
+            conversation.secret_key(),
+            &recipient,
+            inner.as_json(),
+            nip44::Version::V2,
+        )
+        .map_err(Error::nostr)?;
+        EventBuilder::new(Kind::PrivateDirectMessage, content)
+            .tag(Tag::public_key(recipient))
+            .custom_created_at(at)
+            .finalize(signer)
+            .map_err(Error::nostr)
+    }
+
+    /// The oldest message from the assistant that `next` has not yet returned. Cancel-safe.
+    pub async fn next(&self) -> Result<Heard> {
+        self.next_within(PATIENCE).await
+    }
+
+    pub async fn next_within(&self, patience: Duration) -> Result<Heard> {
+        let Chat { side, inbox, read, .. } = &*self.0;
+        let number = read.load(Ordering::Relaxed) + 1;
+        let awaited = format!("the assistant's message number {number} to the {side}");
+        // The inbox's lock orders the readers.
+        let take_one = |heard: &[Heard]| {
+            let message = heard.get(read.load(Ordering::Relaxed))?;
+            read.fetch_add(1, Ordering::Relaxed);
+            Some(message.clone())
+        };
+        inbox.wait(&awaited, patience, take_one).await
+    }
+
+    /// Every message from the assistant so far, in arrival order.
+    pub fn heard(&self) -> Vec<Heard> {
+        self.0.inbox.read(<[Heard]>::to_vec)
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Buyer => "buyer",
+            Self::Seller => "seller",
+        })
+    }
+}
+
+fn open(
+    conversation: &Keys,
+    signer: PublicKey,
+    assistant: PublicKey,
+    arrival: &Arrival,
+) -> Option<Heard> {
+    // A client judges a message's date when it arrives, however late it is read.
+    let then = Timestamp::now() - arrival.at.elapsed();
+    let message =
+        unwrap_chat_message(conversation, &signer, &[assistant], &arrival.event, then).ok()?;
+    Some(Heard {
+        text: message.content,
+        id: message.outer_event_id,
+        inner_id: message.inner_event_id,
+        created_at: message.created_at,
+        arrived: arrival.at,
+    })
+}
