@@ -3,6 +3,7 @@
 use mostro_core::prelude::{NOSTR_ORDER_EVENT_KIND, SolverDisputeInfo, UserInfo};
 use mostro_core::user::day_truncate;
 use nostr_sdk::prelude::{PublicKey, Tag, Timestamp};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
@@ -120,13 +121,15 @@ impl Order {
 
     fn rating_tag(&self) -> Tag {
         let maker = self.trade.seller.map(user_info).unwrap_or_default();
-        let rating = serde_json::json!(["rating", {
+        let mut rating = json!({
             "days": maker.operating_days,
-            "since": maker.since,
             "total_rating": maker.rating,
             "total_reviews": maker.reviews,
-        }]);
-        tag("rating", rating)
+        });
+        if let Some(since) = maker.since {
+            rating["since"] = since.into();
+        }
+        tag("rating", json!(["rating", rating]))
     }
 
     fn source_tag(&self, voice: &Voice) -> Tag {

@@ -1,0 +1,9 @@
+//! The simulator's own tests: a fault that it fails to produce would pass for a mended one.
+
+#![cfg(test)]
+
+mod actors;
+mod captures;
+mod node;
+mod relay;
+mod support;
