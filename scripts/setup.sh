@@ -1,0 +1,188 @@
+#!/usr/bin/env bash
+# Makes sure that a C compiler, nats-server and PostgreSQL exist. Missing servers go into a
+# per-user folder, so it needs no sudo. Tregua looks for them in the same places as this script
+# (shared/servers/src/programs.rs).
+set -euo pipefail
+
+readonly MIN_NATS=2.10.23
+readonly MIN_POSTGRES=13
+readonly TOOLS="${XDG_DATA_HOME:-$HOME/.local/share}/tregua/tools"
+
+main() {
+  command -v "${CC:-cc}" >/dev/null ||
+    fail "there is no C compiler, which the build needs. Install build-essential (Debian, Ubuntu)," \
+      "gcc (Fedora, Arch) or run xcode-select --install (macOS)."
+  have_nats || install_nats
+  have_postgres || install_postgres
+}
+
+say() { echo "setup: $*" >&2; }
+
+fail() {
+  say "$@"
+  exit 1
+}
+
+# at_least MINIMUM PROGRAM: whether PROGRAM runs and reports that version or a later one.
+at_least() {
+  [[ -x $2 && $("$2" --version 2>/dev/null) =~ [0-9]+(\.[0-9]+)* ]] &&
+    printf '%s\n' "$1" "${BASH_REMATCH[0]}" | sort -C -t. -k1,1n -k2,2n -k3,3n
+}
+
+have_nats() {
+  local dir path
+  IFS=: read -ra path <<<"$PATH"
+  for dir in "${path[@]}" /usr/sbin /usr/local/bin /opt/homebrew/bin "$TOOLS/bin"; do
+    at_least "$MIN_NATS" "$dir/nats-server" && return
+  done
+  return 1
+}
+
+have_postgres() {
+  local dir path
+  IFS=: read -ra path <<<"$PATH"
+  for dir in "${path[@]}" /usr/lib/postgresql/*/bin /usr/pgsql-*/bin \
+    /opt/homebrew/opt/postgresql*/bin /usr/local/opt/postgresql*/bin; do
+    [[ -x $dir/initdb ]] && at_least "$MIN_POSTGRES" "$dir/postgres" && return
+  done
+  unpacked_postgres_runs "$TOOLS/postgresql"
+}
+
+unpacked_postgres_runs() {
+  local dir
+  for dir in "$1"/usr/lib/postgresql/*/bin; do
+    LD_LIBRARY_PATH="$1/libs" at_least "$MIN_POSTGRES" "$dir/postgres" &&
+      LD_LIBRARY_PATH="$1/libs" at_least "$MIN_POSTGRES" "$dir/initdb" && return
+  done
+  return 1
+}
+
+install_nats() {
+  if command -v apt-get >/dev/null; then
+    unpack_nats
+  elif command -v brew >/dev/null; then
+    brew install nats-server
+  fi
+  have_nats || fail "nats-server $MIN_NATS or newer is missing. Install your system's package, or put" \
+    "a release from https://github.com/nats-io/nats-server/releases on PATH or in $TOOLS/bin."
+}
+
+install_postgres() {
+  if command -v apt-get >/dev/null; then
+    unpack_postgres
+  elif command -v brew >/dev/null; then
+    brew install postgresql@17
+  fi
+  have_postgres || fail "PostgreSQL $MIN_POSTGRES or newer is missing. Install your system's server" \
+    "package (postgresql or postgresql-server); see https://www.postgresql.org/download/."
+}
+
+# Older releases package a nats-server that is too old. A newer release's runs on them unchanged.
+unpack_nats() {
+  local mirror suite
+  prepare_apt
+  mirror=$(archives | awk '$2 !~ /-/ && !found++ { print $1 }')
+  [[ -n $mirror ]] || return 0
+  for suite in $NATS_SUITES; do
+    say "fetching nats-server from $suite into $TOOLS"
+    use_archives <<<"$mirror $suite" || continue
+    unpack "$WORK/nats" nats-server || continue
+    at_least "$MIN_NATS" "$WORK/nats/usr/sbin/nats-server" || continue
+    mkdir -p "$TOOLS/bin"
+    mv -f "$WORK/nats/usr/sbin/nats-server" "$TOOLS/bin/"
+    return
+  done
+}
+
+unpack_postgres() {
+  local packages tree
+  [[ -e /usr/share/zoneinfo/UTC ]] ||
+    fail "PostgreSQL needs the system's time zones. Install the tzdata package."
+  prepare_apt
+  say "fetching PostgreSQL into $TOOLS"
+  archives | use_archives || return 0
+  tree=$WORK/postgresql
+  read -ra packages <<<"$(postgres_packages | xargs)"
+  unpack "$tree" "${packages[@]}" || return 0
+  mkdir "$tree/libs"
+  find "$tree" -path '*/lib/*-linux-*/lib*.so*' -exec mv -t "$tree/libs" {} +
+  rm -rf "$tree"/usr/lib/postgresql/*/lib/bitcode "$tree"/usr/share/{doc,locale,man}
+  chmod -R a+rX "$tree"
+  unpacked_postgres_runs "$tree" || return 0
+  # An earlier install stays: a cluster needs the major version that made it.
+  mkdir -p "$TOOLS/postgresql"
+  cp -al --remove-destination "$tree/." "$TOOLS/postgresql/"
+}
+
+# The server, and the libraries that it needs and this machine lacks. Its JIT is left out.
+postgres_packages() {
+  local server
+  server=$(apt-cache -c "$WORK/apt.conf" depends postgresql |
+    awk '$1 == "Depends:" && $2 ~ /^postgresql-[0-9]+$/ { print $2 }')
+  echo "$server"
+  apt-get -c "$WORK/apt.conf" --simulate --no-install-recommends install "$server" |
+    awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /^lib(c6|c-|llvm|z3)|perl/ { print $2 }'
+}
+
+# Sets up an apt that keeps its sources and state in a scratch folder and runs no system hook.
+prepare_apt() {
+  [[ -z ${WORK_READY:-} ]] || return 0
+  local ubuntu
+  ubuntu=$(os_release UBUNTU_CODENAME)
+  if [[ -n $ubuntu ]]; then
+    CODENAME=$ubuntu COMPONENTS="main universe" NATS_SUITES="resolute questing"
+    KEYRING=/usr/share/keyrings/ubuntu-archive-keyring.gpg
+  else
+    CODENAME=$(os_release VERSION_CODENAME) COMPONENTS=main NATS_SUITES=trixie
+    KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+  fi
+  mkdir -p "$TOOLS"
+  WORK=$(mktemp -d "$TOOLS/download.XXXXXX")
+  trap 'rm -rf "$WORK"' EXIT
+  mkdir -p "$WORK"/{lists/partial,cache,empty}
+  cat >"$WORK/apt.conf" <<CONF
+#clear APT::Update;
+#clear APT::Default-Release;
+Dir::Etc::SourceList "$WORK/sources.list";
+Dir::Etc::SourceParts "$WORK/empty";
+Dir::State::Lists "$WORK/lists";
+Dir::Cache "$WORK/cache";
+APT::Sandbox::User "$(id -un)";
+Acquire::Languages "none";
+Acquire::Retries "3";
+CONF
+  WORK_READY=1
+}
+
+os_release() { sed -n "s/^$1=//p" /etc/os-release | tr -d '"'; }
+
+# Prints "MIRROR SUITE" for each of the distribution's own archives in the machine's apt settings.
+archives() {
+  # shellcheck disable=SC2016 # apt expands these.
+  apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    awk -v own="^($CODENAME|stable|testing|unstable|sid)(-updates|-security)?\$" \
+      '$2 ~ own && $3 == "main" && !seen[$0]++ { print $1, $2 }' |
+    sort -s -k2,2
+}
+
+# Reads "MIRROR SUITE" lines and fetches their indexes, which the distribution must have signed.
+use_archives() {
+  local mirror suite
+  while read -r mirror suite; do
+    echo "deb [arch=$(dpkg --print-architecture) signed-by=$KEYRING] $mirror $suite $COMPONENTS"
+  done >"$WORK/sources.list"
+  apt-get -c "$WORK/apt.conf" -qq update
+}
+
+# unpack FOLDER PACKAGE...
+unpack() {
+  local into=$1 debs deb
+  shift
+  debs=$(mktemp -d "$WORK/debs.XXXXXX")
+  (cd "$debs" && apt-get -c "$WORK/apt.conf" -qq download "$@") || return
+  for deb in "$debs"/*.deb; do
+    dpkg-deb -x "$deb" "$into" || return
+  done
+}
+
+main
