@@ -1,0 +1,119 @@
+//! The audit trail: what happened to a case, and why. It holds no party's words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::facts::{FactName, Label};
+use crate::policy::Decision;
+use crate::turn::TurnResult;
+use crate::{DeliveryId, Holder, Line, MessageId, Party, Path, PubKey, Reason, Recipient};
+use crate::{RequestId, SessionState, Status, TurnId};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Audit {
+    Detected {
+        status: Status,
+    },
+    Reopened,
+    Taken {
+        by: Holder,
+    },
+    Resolved {
+        status: Status,
+    },
+    /// Nobody took the case within seven days of the escrow's end.
+    Abandoned,
+    SessionOpened {
+        session: u32,
+    },
+    Transition {
+        session: u32,
+        from: SessionState,
+        to: SessionState,
+    },
+    /// The core kept itself from a move that the state table forbids. This is a bug in Tregua.
+    TransitionRefused {
+        from: SessionState,
+        to: SessionState,
+    },
+    TakeRequested {
+        request: RequestId,
+    },
+    TakeSent {
+        request: RequestId,
+    },
+    TakeFailed {
+        because: String,
+    },
+    /// We may no longer hold the dispute. Party messages wait until the node says.
+    HoldInDoubt,
+    PartyWrote {
+        party: Party,
+        message: MessageId,
+    },
+    TurnStarted {
+        turn: TurnId,
+        attempt: u32,
+    },
+    /// `stale`: a party wrote again before the result came.
+    TurnRead {
+        result: Box<TurnResult>,
+        stale: bool,
+    },
+    Decided {
+        decision: Decision,
+        label: Label,
+        catalogs: String,
+    },
+    /// A party who wrote gets no reply.
+    Silent {
+        party: Party,
+        because: String,
+    },
+    TimedOut {
+        party: Party,
+    },
+    Invited {
+        path: Path,
+    },
+    HandedOff {
+        reason: Reason,
+    },
+    /// A message to a party.
+    Said {
+        delivery: DeliveryId,
+        party: Party,
+        lines: Vec<Line>,
+    },
+    /// A message to a solver or an observer.
+    Told {
+        delivery: DeliveryId,
+        to: Recipient,
+        subject: String,
+        brief: bool,
+    },
+    Delivered {
+        delivery: DeliveryId,
+    },
+    Undelivered {
+        delivery: DeliveryId,
+    },
+    Cancelled {
+        delivery: DeliveryId,
+    },
+    Feedback {
+        solver: PubKey,
+        fact: FactName,
+    },
+    Ignored {
+        input: String,
+        because: String,
+    },
+}
+
+impl Audit {
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+}

@@ -1,0 +1,162 @@
+//! What solvers read. It is built by code, from facts and verbatim quotes.
+
+mod notices;
+mod quotes;
+mod sections;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::notices::{alert, mediating, report};
+pub(crate) use self::quotes::pages;
+use crate::facts::{BuyerPayment, SellerReceipt};
+use crate::{Case, Party, Path, Reason, Time, Words};
+
+/// A case in twenty seconds: who claims what, what conflicts, what is missing, how long is left.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Brief {
+    /// Why the solver is reading this, the two claims, and the time left.
+    pub summary: String,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub id: SectionId,
+    pub text: Words,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum SectionId {
+    #[strum(to_string = "CASE")]
+    Case,
+    #[strum(to_string = "BUYER")]
+    Buyer,
+    #[strum(to_string = "SELLER")]
+    Seller,
+    #[strum(to_string = "CONTRADICTIONS")]
+    Contradictions,
+    #[strum(to_string = "RISKS")]
+    Risks,
+    #[strum(to_string = "CHECK NEXT")]
+    CheckNext,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    HandedOff(Reason),
+    Invited(Path),
+}
+
+impl Brief {
+    pub fn of(case: &Case, occasion: Occasion, now: Time) -> Brief {
+        let facts = case.session.as_ref().map(|session| session.facts()).unwrap_or_default();
+        let claims = format!(
+            "The buyer {}; the seller {}.",
+            claim(case, Party::Buyer),
+            claim(case, Party::Seller)
+        );
+        let sections = [
+            (SectionId::Case, sections::case(case, &facts, now)),
+            (SectionId::Buyer, sections::account(case, &facts, Party::Buyer)),
+            (SectionId::Seller, sections::account(case, &facts, Party::Seller)),
+            (SectionId::Contradictions, sections::contradictions(case, &facts)),
+            (SectionId::Risks, sections::risks(case, &facts)),
+            (SectionId::CheckNext, sections::check_next(case, &facts)),
+        ];
+        let section = |(id, lines): (SectionId, Vec<String>)| Section {
+            id,
+            text: if lines.is_empty() { "None found.".into() } else { lines.join("\n").into() },
+        };
+        Brief {
+            summary: format!("{}\n{claims}\n{}", occasion.explained(), notices::escrow(case, now)),
+            sections: sections.map(section).into(),
+        }
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary)?;
+        for section in &self.sections {
+            write!(f, "\n\n{}\n{}", section.id, section.text.as_str())?;
+        }
+        f.write_str("\n\nThese are the parties' claims, not findings. If one is misread, reply: wrong <fact>")
+    }
+}
+
+impl Occasion {
+    fn explained(self) -> &'static str {
+        match self {
+            Occasion::Invited(Path::PaymentArrived) => {
+                "No action needed yet: both parties are invited to finish the trade."
+            }
+            Occasion::Invited(Path::PaymentNotSent) => {
+                "No action needed yet: the buyer is invited to agree a way on with the seller."
+            }
+            Occasion::HandedOff(reason) => match reason {
+                Reason::HumanRequested => "Please take this dispute: a party asked for a person.",
+                Reason::FraudSignal => "Please take this dispute: a party's words suggest fraud.",
+                Reason::ConflictingClaims => {
+                    "Please take this dispute: the claims about the payment conflict."
+                }
+                Reason::OutsideScope => {
+                    "Please take this dispute: it is about more than whether the payment came."
+                }
+                Reason::FactsGathered => {
+                    "Please take this dispute: both have answered, and the trade is still open."
+                }
+                Reason::SelfResolutionStalled => {
+                    "Please take this dispute: the parties were invited to finish it, and have not."
+                }
+                Reason::Unresponsive => {
+                    "Please take this dispute: a party has not answered, even after a reminder."
+                }
+                Reason::RoundLimit => {
+                    "Please take this dispute: repeated questions got no clear answer."
+                }
+                Reason::Uncertain => {
+                    "Please take this dispute: it is not clear what happened to the payment."
+                }
+                Reason::JudgeUnavailable => {
+                    "Please take this dispute: the classifier is down, so the latest messages are unread."
+                }
+                Reason::Flood => "Please take this dispute: a party is sending too many messages.",
+                Reason::OpeningFailed => {
+                    "Please take this dispute: Tregua never got it from the node."
+                }
+                Reason::EscrowExpiring => {
+                    "Please take this dispute now: the escrow is running out."
+                }
+                Reason::AuthorityBoundaryAttempt => {
+                    "Please take this dispute: a drafted question spoke of the funds, and was not sent."
+                }
+                Reason::AuthorizationLost => {
+                    "Please take this dispute: the node no longer accepts Tregua as its solver."
+                }
+                Reason::DeliveryFailed => {
+                    "Please take this dispute: Tregua's messages are not reaching a party."
+                }
+            },
+        }
+    }
+}
+
+/// A party's claim about the payment, to follow "the buyer" or "the seller".
+fn claim(case: &Case, party: Party) -> &'static str {
+    let payment = case.session.as_ref().map(|session| session.sides[party].reading.payment());
+    match payment.unwrap_or_default() {
+        (BuyerPayment::SaysSent, _) => "says the payment was sent",
+        (BuyerPayment::SaysNotSent, _) => "says the payment was not sent",
+        (_, SellerReceipt::SaysReceived) => "says it arrived",
+        (_, SellerReceipt::SaysReceivedWithProblem) => "says it arrived with a problem",
+        (_, SellerReceipt::SaysNotReceived) => "says it has not arrived",
+        _ if case.written_by(party).next().is_none() => "has not written",
+        _ => "has made no clear statement about the payment",
+    }
+}

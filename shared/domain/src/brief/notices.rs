@@ -1,0 +1,82 @@
+//! The bodies of the short messages to solvers.
+
+use crate::time::spoken;
+use crate::{Case, Holder, Order, Party, Status, Time};
+
+pub(crate) fn alert(case: &Case, now: Time) -> String {
+    format!("{} No solver has taken it.", opening(case, now))
+}
+
+pub(crate) fn mediating(case: &Case, now: Time) -> String {
+    let order = case.order().map(trade).unwrap_or_default();
+    format!(
+        "Tregua is asking both parties what happened. You can take over at any time.\n{order}\n{}",
+        escrow(case, now)
+    )
+}
+
+/// The last word on a dispute.
+pub(crate) fn report(case: &Case, now: Time) -> String {
+    let ending = match case.status {
+        Status::Released => "The seller released the sats",
+        Status::CooperativelyCanceled => "The parties agreed to cancel",
+        Status::Settled => "A solver settled it to the buyer",
+        Status::SellerRefunded => "A solver refunded the seller",
+        Status::Initiated | Status::InProgress => "It ended",
+    };
+    let mut lines = vec![format!(
+        "{ending}, {} after the dispute was opened. Nothing is left to do.",
+        spoken(now.since(case.opened_at))
+    )];
+    if let Some(session) = case.session.as_ref().filter(|session| session.order.is_some()) {
+        let wrote = |party| case.written_by(party).count();
+        lines.push(format!(
+            "Messages to Tregua: {} from the buyer, {} from the seller.",
+            wrote(Party::Buyer),
+            wrote(Party::Seller)
+        ));
+        lines.extend(
+            session.invitation.map(|sent| {
+                format!("Guidance was sent at {} UTC ({}).", sent.at.clock(), sent.path)
+            }),
+        );
+        lines.extend(session.handoff.map(|handoff| {
+            format!("It was handed off at {} UTC ({}).", handoff.at.clock(), handoff.reason)
+        }));
+    }
+    lines.extend(
+        (case.holder == Some(Holder::Human)).then(|| "A solver held it at the end.".to_owned()),
+    );
+    lines.join("\n")
+}
+
+pub(super) fn opening(case: &Case, now: Time) -> String {
+    let by = case.initiator.map(|party| format!(" by the {party}")).unwrap_or_default();
+    format!(
+        "Opened{by} {} ago, at {}.",
+        spoken(now.since(case.opened_at)),
+        case.opened_at.date_and_clock()
+    )
+}
+
+pub(super) fn trade(order: &Order) -> String {
+    let id = order.id.map(|id| format!(" {id}")).unwrap_or_default();
+    let sats = order.sats.map(|sats| format!(" for {sats} sats")).unwrap_or_default();
+    format!("Order{id}: {}{sats}, by “{}”.", order.fiat(), order.payment_method.cut(120).one_line())
+}
+
+pub(super) fn escrow(case: &Case, now: Time) -> String {
+    match case.order().and_then(|order| order.escrow_ends_at) {
+        Some(end) if end > now => format!(
+            "Escrow: about {} left (an estimate: {}).",
+            spoken(end.since(now)),
+            end.date_and_clock()
+        ),
+        Some(end) => format!(
+            "Escrow: probably lapsed {} ago (an estimate: {}).",
+            spoken(now.since(end)),
+            end.date_and_clock()
+        ),
+        None => "Escrow: time left unknown.".into(),
+    }
+}

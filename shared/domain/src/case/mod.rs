@@ -1,0 +1,135 @@
+//! All that is known of one dispute. This is the stored form: a new field needs a default.
+
+mod delivery;
+mod session;
+mod take;
+mod transcript;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::delivery::{Delivery, Purpose};
+pub use self::session::{Asked, Awaited, Handoff, Invitation, Session, Side, TurnInFlight};
+pub use self::take::{Answer, Explanation, Phase, Seen, Take};
+pub use self::transcript::{Attachment, Author, Message};
+use crate::rules::ASSUMED_ESCROW;
+use crate::{
+    DeliveryId, DisputeId, Holder, Lifecycle, Order, Party, PubKey, Status, Time, TurnId, Watch,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub id: DisputeId,
+    /// The time of the latest step. It only moves forward.
+    pub clock: Time,
+    pub lifecycle: Lifecycle,
+    pub holder: Option<Holder>,
+    pub status: Status,
+    pub initiator: Option<Party>,
+    /// When the dispute was opened, on the node's clock.
+    pub opened_at: Time,
+    /// When we first saw it, or saw it reopened.
+    pub seen_at: Time,
+    /// The date of the newest revision. Absent until the first, and such a case is not stored.
+    pub revised_at: Option<Time>,
+    /// The date of the revision that opened or reopened it.
+    pub initiated_at: Time,
+    /// The solvers were told of it, so they are told how it ends.
+    pub alerted: bool,
+    /// When to remind the solvers next that nobody has taken it.
+    pub chase_at: Option<Time>,
+    /// The latest session, live or not.
+    pub session: Option<Session>,
+    /// Messages that no relay has accepted yet, oldest first.
+    pub deliveries: Vec<Delivery>,
+    /// Cancelled party messages that had been sealed: an attempt under way may still land.
+    pub withdrawn: Vec<Delivery>,
+    /// The date of the last event sealed for each recipient.
+    pub last_dated: BTreeMap<PubKey, Time>,
+    pub last_delivery: DeliveryId,
+    pub last_turn: TurnId,
+    pub model_calls: u32,
+    /// It only grows, and is stored apart, a row a message.
+    #[serde(skip)]
+    pub transcript: Vec<Message>,
+}
+
+impl Case {
+    /// A case of which no revision has been seen yet.
+    pub fn new(id: DisputeId) -> Case {
+        Case {
+            id,
+            clock: Time::default(),
+            lifecycle: Lifecycle::New,
+            holder: None,
+            status: Status::Initiated,
+            initiator: None,
+            opened_at: Time::default(),
+            seen_at: Time::default(),
+            revised_at: None,
+            initiated_at: Time::default(),
+            alerted: false,
+            chase_at: None,
+            session: None,
+            deliveries: Vec::new(),
+            withdrawn: Vec::new(),
+            last_dated: BTreeMap::new(),
+            last_delivery: DeliveryId::default(),
+            last_turn: TurnId::default(),
+            model_calls: 0,
+            transcript: Vec::new(),
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.revised_at.is_some()
+    }
+
+    pub fn live_session(&self) -> Option<&Session> {
+        self.session.as_ref().filter(|session| session.state.is_live())
+    }
+
+    pub fn order(&self) -> Option<&Order> {
+        self.session.as_ref()?.order.as_ref()
+    }
+
+    /// The node's estimate where there is one; else the latest that a usual escrow would last.
+    pub fn escrow_lapses_at(&self) -> Time {
+        let estimate = self.order().and_then(|order| order.escrow_ends_at);
+        estimate.unwrap_or(self.opened_at.min(self.seen_at) + ASSUMED_ESCROW)
+    }
+
+    /// What ingest should follow for this case.
+    pub fn watch(&self) -> Watch {
+        let order = self.live_session().and(self.order());
+        Watch {
+            dispute: self.id,
+            trade_keys: order.map(|order| order.trade_keys),
+            as_of: self.clock,
+        }
+    }
+
+    /// The latest session's messages, in order of arrival.
+    pub fn conversation(&self) -> Vec<&Message> {
+        let session = self.session.as_ref().map(|session| session.number);
+        let mut messages: Vec<_> =
+            self.transcript.iter().filter(|message| Some(message.session) == session).collect();
+        messages.sort_by_key(|message| (message.at, message.id));
+        messages
+    }
+
+    /// What `party` wrote in the latest session.
+    pub fn written_by(&self, party: Party) -> impl DoubleEndedIterator<Item = &Message> {
+        let session = self.session.as_ref().map(|session| session.number);
+        let theirs =
+            move |message: &&Message| Some(message.session) == session && message.party == party;
+        self.transcript.iter().filter(theirs).filter(|message| !message.is_ours())
+    }
+
+    /// What `party` wrote that no turn has read.
+    pub fn unread(&self, party: Party) -> impl Iterator<Item = &Message> {
+        let read_to = self.session.as_ref().map(|session| session.sides[party].read_to);
+        self.written_by(party).filter(move |message| Some(message.id) > read_to)
+    }
+}

@@ -1,0 +1,129 @@
+//! Our hold on a dispute.
+//!
+//! A takeover sends us nothing. Its only sign is one more `in-progress` revision, which looks like
+//! one of our own, so each answer from the node is matched with the revision that it caused.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{EventId, RequestId, Time};
+
+/// How far a take's revision may be dated from its answer.
+const WINDOW: Duration = Duration::from_secs(10);
+
+/// How much later than its answer a take's revision usually is, at most.
+const USUAL_LAG: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Take {
+    pub phase: Phase,
+    /// When the phase runs out. Absent in [`Phase::Held`].
+    pub deadline: Option<Time>,
+    /// Takes that were sent, and neither answered nor refused; oldest first.
+    pub unanswered: Vec<RequestId>,
+    /// Oldest first.
+    pub answers: Vec<Answer>,
+    /// The `in-progress` revisions; oldest first.
+    pub revisions: Vec<Seen>,
+    /// Revisions up to here were explained by the assistant that held the case before us.
+    pub inherited_to: Option<Time>,
+    /// Attempts in a row that left us without a sure hold.
+    pub failures: u32,
+    /// The solvers know that mediation could not start.
+    pub failure_announced: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Phase {
+    /// Waiting to try.
+    Resting,
+    /// A job is out, and no sender has claimed it.
+    Requested {
+        request: RequestId,
+    },
+    Sent,
+    /// The dispute is being read again, to learn what the refusal meant.
+    Refused {
+        reason: String,
+    },
+    /// Ours, but the take's revision has not been seen.
+    Answered,
+    Held,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub event: EventId,
+    pub at: Time,
+    /// An earlier take went unanswered, and may have left a revision just before this one's.
+    pub after_silence: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub at: Time,
+    pub backlog: bool,
+}
+
+/// What the revisions say of who holds the dispute.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Explanation {
+    /// Each is ours.
+    Ours,
+    /// The latest answer has no revision yet; or it has a late one from a relay's store, which
+    /// may be a takeover that replaced ours.
+    Unseen,
+    /// No answer explains the newest.
+    Foreign,
+}
+
+impl Take {
+    pub(super) fn new(now: Time) -> Take {
+        Take {
+            phase: Phase::Resting,
+            deadline: Some(now),
+            unanswered: Vec::new(),
+            answers: Vec::new(),
+            revisions: Vec::new(),
+            inherited_to: None,
+            failures: 0,
+            failure_announced: false,
+        }
+    }
+
+    /// Whether we may write to the parties.
+    pub fn is_ours(&self) -> bool {
+        matches!(self.phase, Phase::Answered | Phase::Held)
+    }
+
+    /// Whether an answer dated `at` went to the assistant that held the case before us.
+    pub(crate) fn predates_us(&self, at: Time) -> bool {
+        self.inherited_to.is_some_and(|until| at <= until + WINDOW)
+    }
+
+    /// An answer explains one revision within ten seconds of it, and all older ones.
+    pub fn explain(&self) -> Explanation {
+        let mut explained_to = self.inherited_to;
+        let mut latest_seen = true;
+        for answer in &self.answers {
+            explained_to = explained_to.max(Some(answer.at - WINDOW - Duration::from_millis(1)));
+            let mut near = self
+                .revisions
+                .iter()
+                .filter(|seen| Some(seen.at) > explained_to && seen.at <= answer.at + WINDOW);
+            let first = near.next();
+            let last_on_time =
+                near.rfind(|seen| answer.after_silence && seen.at <= answer.at + USUAL_LAG);
+            let own = last_on_time.or(first);
+            latest_seen = own.is_some_and(|seen| !seen.backlog || seen.at <= answer.at + USUAL_LAG);
+            explained_to = explained_to.max(own.map(|seen| seen.at));
+        }
+        match self.revisions.last() {
+            Some(newest) if Some(newest.at) > explained_to => Explanation::Foreign,
+            _ if latest_seen => Explanation::Ours,
+            _ => Explanation::Unseen,
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The operator's settings, as the core needs them.
+
+use std::time::Duration;
+
+use crate::catalog::Catalogs;
+use crate::{Language, PubKey};
+
+/// Mediation ends this long before the escrow does, to leave a human the time to act.
+pub const ESCROW_MARGIN: Duration = Duration::from_mins(150);
+
+/// How long an escrow is taken to last from the opening of a dispute, when the node has not said.
+pub const ASSUMED_ESCROW: Duration = Duration::from_hours(22);
+
+/// How long solvers are chased after the escrow has lapsed, and a message to one is retried.
+pub const ABANDON_AFTER: Duration = Duration::from_hours(7 * 24);
+
+/// The most that is stored of one party in a session. Past either limit the case goes to a human.
+/// Together they keep a turn's job under NATS's 1 MB.
+pub const MAX_PARTY_MESSAGES: usize = 300;
+pub const MAX_PARTY_BYTES: usize = 192 * 1024;
+
+#[derive(Debug, Clone)]
+pub struct Rules {
+    pub solvers: Vec<Solver>,
+    pub observers: Vec<PubKey>,
+    /// Between reminders of a dispute or a handoff that nobody has taken.
+    pub renotify_after: Duration,
+    /// With `false`, solvers are alerted and no dispute is taken.
+    pub mediate: bool,
+    /// The languages that Tregua speaks.
+    pub catalogs: Catalogs,
+    pub default_language: Language,
+    /// After a party's last message, before a turn.
+    pub quiet_period: Duration,
+    /// To one reminder, and again to the handoff.
+    pub response_timeout: Duration,
+    /// Questions to one party, after the opening one.
+    pub max_rounds: u32,
+    /// How much of a message is classified. Solvers get all of it.
+    pub max_message_chars: usize,
+    pub max_messages_per_turn: u32,
+    pub self_resolution_timeout: Duration,
+    /// Before a `facts_gathered` handoff. May be zero.
+    pub handoff_grace: Duration,
+    /// How long a party message may go without a relay accepting it.
+    pub delivery_timeout: Duration,
+    /// How long the node has to answer a take before it is sent again.
+    pub take_timeout: Duration,
+    pub invitations: bool,
+    /// If set, even to nothing, only a statement in one of these leads to an invitation.
+    pub validated_languages: Option<Vec<Language>>,
+    /// Name the app's button to the party who gives something up, in a validated language.
+    pub explicit_guidance: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Solver {
+    pub key: PubKey,
+    /// May settle or cancel a trade on the node.
+    pub can_write: bool,
+}
+
+impl Rules {
+    /// The defaults, with mediation off and nobody to alert.
+    pub fn new(catalogs: Catalogs) -> Rules {
+        Rules {
+            solvers: Vec::new(),
+            observers: Vec::new(),
+            renotify_after: Duration::from_mins(15),
+            mediate: false,
+            catalogs,
+            default_language: Language::from("en"),
+            quiet_period: Duration::from_secs(20),
+            response_timeout: Duration::from_mins(30),
+            max_rounds: 4,
+            max_message_chars: 2000,
+            max_messages_per_turn: 10,
+            self_resolution_timeout: Duration::from_hours(2),
+            handoff_grace: Duration::from_mins(30),
+            delivery_timeout: Duration::from_mins(10),
+            take_timeout: Duration::from_secs(15),
+            invitations: true,
+            validated_languages: None,
+            explicit_guidance: false,
+        }
+    }
+
+    /// Who gets briefs: the solvers who can act on one, else all.
+    pub fn deciders(&self) -> impl Iterator<Item = &Solver> {
+        let any_writes = self.solvers.iter().any(|solver| solver.can_write);
+        self.solvers.iter().filter(move |solver| solver.can_write || !any_writes)
+    }
+
+    pub(crate) fn invites_in(&self, language: &Language) -> bool {
+        self.invitations
+            && self.validated_languages.as_ref().is_none_or(|list| list.contains(language))
+    }
+
+    pub(crate) fn guides_explicitly_in(&self, language: &Language) -> bool {
+        self.explicit_guidance
+            && self.validated_languages.as_ref().is_some_and(|list| list.contains(language))
+    }
+}

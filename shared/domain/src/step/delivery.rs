@@ -1,0 +1,194 @@
+//! The one path of every outgoing message: queued, sealed, accepted by a relay.
+//!
+//! A channel is a dispute and a recipient. Only its oldest message is ever in flight.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::{Applied, Ignored, Step};
+use crate::audit::Audit;
+use crate::case::{Author, Delivery, Purpose};
+use crate::time::backoff;
+use crate::{
+    DeliveryId, Job, Lifecycle, Line, MessageId, Party, Permit, Reason, Recipient, Seal, SendJob,
+    Time, Words,
+};
+
+/// How long a sender has to report on a job before another is issued.
+const JOB_TIMEOUT: Duration = Duration::from_secs(20);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+/// A message to a solver is retried for days; once it is this old, only this often.
+const SLOW_RETRY: Duration = Duration::from_mins(10);
+
+impl Step<'_> {
+    pub(super) fn queue(&mut self, to: Recipient, text: Words, purpose: Purpose) -> DeliveryId {
+        self.case.last_delivery.0 += 1;
+        let (id, queued_at) = (self.case.last_delivery, self.now);
+        let delivery = Delivery {
+            id,
+            to,
+            text,
+            purpose,
+            queued_at,
+            seal: None,
+            attempted_at: None,
+            jobs: 0,
+            retry_at: None,
+        };
+        self.case.deliveries.push(delivery);
+        id
+    }
+
+    /// Issues a job for each channel that has a message to send and none in flight.
+    pub(super) fn dispatch(&mut self) {
+        let may_talk = self.may_talk();
+        let mut channels = BTreeSet::new();
+        for delivery in &mut self.case.deliveries {
+            let is_next = channels.insert(delivery.to.key());
+            if delivery.to.party().is_some() && !may_talk {
+                delivery.retry_at = None;
+            } else if is_next && delivery.retry_at.is_none() {
+                delivery.jobs += 1;
+                delivery.retry_at = Some(self.now + retry_after(delivery, JOB_TIMEOUT, self.now));
+                let after = self.case.last_dated.get(&delivery.to.key()).copied();
+                let job = SendJob {
+                    delivery: delivery.id,
+                    to: delivery.to,
+                    text: delivery.text.clone(),
+                    after,
+                };
+                self.effects.jobs.push(Job::Send(job));
+            }
+        }
+    }
+
+    pub(super) fn sealed(&mut self, id: DeliveryId, offered: Seal) -> Applied {
+        let (index, may_talk) = (self.position(id)?, self.may_talk());
+        let (earlier, rest) = self.case.deliveries.split_at_mut(index);
+        let delivery = &mut rest[0];
+        let key = delivery.to.key();
+        if delivery.to.party().is_some() && !may_talk {
+            return Err(Ignored("the dispute may no longer be ours"));
+        }
+        if earlier.iter().any(|ahead| ahead.to.key() == key) {
+            return Err(Ignored("an earlier message of its channel is still out"));
+        }
+        if delivery.seal.is_none() {
+            if self
+                .case
+                .last_dated
+                .get(&key)
+                .is_some_and(|last| offered.created_at.secs() <= last.secs())
+            {
+                return Err(Ignored("it is not dated after the channel's last message"));
+            }
+            self.case.last_dated.insert(key, offered.created_at);
+        }
+        delivery.attempted_at = Some(self.now);
+        self.effects.permit = Permit::Publish(delivery.seal.get_or_insert(offered).clone());
+        Ok(())
+    }
+
+    pub(super) fn delivered(&mut self, id: DeliveryId) -> Applied {
+        let take_out = |list: &mut Vec<Delivery>| {
+            list.extract_if(.., |sent| sent.id == id && sent.seal.is_some()).next()
+        };
+        let delivery =
+            take_out(&mut self.case.deliveries).or_else(|| take_out(&mut self.case.withdrawn));
+        let delivery = delivery.ok_or(Ignored("no such message is out"))?;
+        self.note(Audit::Delivered { delivery: id });
+        let asks = delivery.asks();
+        match (delivery.to, delivery.purpose) {
+            (Recipient::Party { party, .. }, Purpose::Chat { session, lines }) => {
+                let at = delivery.attempted_at.unwrap_or(self.now);
+                self.append(session, party, at, delivery.text, Author::Tregua { lines });
+                if asks {
+                    self.question_arrived(party, at);
+                }
+            }
+            (Recipient::Solver { .. }, _) if self.case.lifecycle == Lifecycle::New => {
+                self.case.lifecycle = Lifecycle::Notified
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn undelivered(&mut self, id: DeliveryId) -> Applied {
+        let index = self.position(id)?;
+        let delivery = &mut self.case.deliveries[index];
+        delivery.retry_at =
+            delivery.retry_at.and(Some(self.now + retry_after(delivery, FIRST_RETRY, self.now)));
+        if delivery.jobs == 1 {
+            self.note(Audit::Undelivered { delivery: id });
+        }
+        Ok(())
+    }
+
+    pub(super) fn redeliver(&mut self, id: DeliveryId) -> Applied {
+        let index = self.position(id)?;
+        self.case.deliveries[index].retry_at = None;
+        Ok(())
+    }
+
+    pub(super) fn give_up(&mut self, id: DeliveryId) -> Applied {
+        let to_party = self.case.deliveries[self.position(id)?].to.party().is_some();
+        self.cancel(|delivery| delivery.id == id);
+        if to_party { self.hand_off(Reason::DeliveryFailed) } else { Ok(()) }
+    }
+
+    pub(super) fn cancel(&mut self, unwanted: impl Fn(&Delivery) -> bool) {
+        let cancelled: Vec<_> =
+            self.case.deliveries.extract_if(.., |delivery| unwanted(delivery)).collect();
+        for delivery in cancelled {
+            self.note(Audit::Cancelled { delivery: delivery.id });
+            let (Some(party), Some(session)) = (delivery.to.party(), &mut self.case.session) else {
+                continue;
+            };
+            let side = &mut session.sides[party];
+            if delivery.asks() {
+                side.awaited = None;
+            }
+            if delivery.seal.is_some() {
+                self.case.withdrawn.push(delivery);
+            } else if delivery.lines().contains(&Line::Greeting) {
+                side.greeted = false;
+            }
+        }
+    }
+
+    /// A quick reply can overtake the news that its question arrived. If a turn has read it
+    /// without the question, or is about to, it is read again.
+    fn question_arrived(&mut self, party: Party, at: Time) {
+        let overtook =
+            self.case.written_by(party).find(|message| message.at > at).map(|message| message.id);
+        let now = self.now;
+        let Ok(session) = self.live() else { return };
+        let side = &mut session.sides[party];
+        if let Some(awaited) = &mut side.awaited {
+            awaited.since = now;
+        }
+        if let Some(first) = overtook {
+            side.read_to = side.read_to.min(MessageId(first.0 - 1));
+            session.turn.take_if(|turn| turn.upto >= first);
+        }
+    }
+
+    fn may_talk(&self) -> bool {
+        self.case.live_session().is_some_and(|session| session.take.is_ours())
+    }
+
+    fn position(&self, id: DeliveryId) -> Result<usize, Ignored> {
+        let position = self.case.deliveries.iter().position(|delivery| delivery.id == id);
+        position.ok_or(Ignored("the message is delivered or cancelled"))
+    }
+}
+
+fn retry_after(delivery: &Delivery, first: Duration, now: Time) -> Duration {
+    match now.since(delivery.queued_at) < SLOW_RETRY || delivery.jobs == 1 {
+        true => backoff(first, delivery.jobs.saturating_sub(1), LONGEST_RETRY),
+        false => SLOW_RETRY,
+    }
+}

@@ -1,0 +1,123 @@
+//! The transition function. Each kind of input has its own file.
+
+mod delivery;
+mod ending;
+mod feedback;
+mod handoff;
+mod party;
+mod reply;
+mod revision;
+mod solvers;
+mod take;
+mod timers;
+mod turn;
+
+use std::time::Duration;
+
+pub use self::timers::wake_at;
+use crate::audit::Audit;
+use crate::case::{Case, Delivery, Session};
+use crate::{Effects, Input, Job, Rules, SessionState, Time};
+
+/// Applies one input to a case. It is pure and total: a late or odd input changes nothing, and is
+/// noted in the audit trail with the reason.
+pub fn step(case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effects) {
+    // No two steps share an instant, so arrival times give the transcript a strict order.
+    let now = now.max(case.clock + Duration::from_millis(1));
+    let watched = case.watch().trade_keys;
+    let mut step = Step { case, now, rules, effects: Effects::default() };
+    step.case.clock = now;
+
+    let name = input.name();
+    if let Err(Ignored(because)) = step.apply(input) {
+        step.note(Audit::Ignored { input: name.into(), because: because.into() });
+    }
+    step.leave_pending_state();
+    step.dispatch();
+    let watch = step.case.watch();
+    if watch.trade_keys != watched {
+        step.effects.jobs.insert(0, Job::Watch(watch));
+    }
+    (step.case, step.effects)
+}
+
+struct Step<'a> {
+    case: Case,
+    now: Time,
+    rules: &'a Rules,
+    effects: Effects,
+}
+
+/// Why an input changed nothing.
+struct Ignored(&'static str);
+
+type Applied = Result<(), Ignored>;
+
+impl Step<'_> {
+    fn apply(&mut self, input: Input) -> Applied {
+        match input {
+            Input::Revision(revision) => self.revised(&revision),
+            _ if !self.case.is_known() => Err(Ignored("no revision of this dispute has been seen")),
+            Input::Ended { status, at, .. } => self.ended_by_parties(status, at),
+            Input::TakeReady { request } => self.take_ready(request),
+            Input::TakeAnswered { event, request, at, order } => {
+                self.take_answered(event, request, at, *order)
+            }
+            Input::TakeRefused { request, reason, .. } => self.take_refused(request, reason),
+            Input::TakeImpossible { request, reason } => self.take_impossible(request, reason),
+            Input::LookedUp { revision } => self.looked_up(revision),
+            Input::PartyWrote(message) => self.party_wrote(message),
+            Input::Feedback(feedback) => self.feedback(&feedback),
+            Input::TurnRead(result) => self.turn_read(result),
+            Input::TurnFailed { turn } => self.turn_failed(turn),
+            Input::Sealed { delivery, seal } => self.sealed(delivery, seal),
+            Input::Delivered { delivery } => self.delivered(delivery),
+            Input::Undelivered { delivery } => self.undelivered(delivery),
+            Input::Tick { catching_up } => self.tick(catching_up),
+        }
+    }
+
+    fn note(&mut self, audit: Audit) {
+        self.effects.audit.push(audit);
+    }
+
+    fn live(&mut self) -> Result<&mut Session, Ignored> {
+        self.case
+            .session
+            .as_mut()
+            .filter(|session| session.state.is_live())
+            .ok_or(Ignored("no session is live"))
+    }
+
+    fn state(&self) -> Option<SessionState> {
+        self.case.session.as_ref().map(|session| session.state)
+    }
+
+    /// The only place where a session's state changes.
+    fn move_to(&mut self, to: SessionState) {
+        let Some(session) = self.case.session.as_mut().filter(|session| session.state != to) else {
+            return;
+        };
+        let from = session.state;
+        if !from.can_become(to) {
+            return self.note(Audit::TransitionRefused { from, to });
+        }
+        session.state = to;
+        let session = session.number;
+        self.note(Audit::Transition { session, from, to });
+    }
+
+    /// The two pending states last as long as the message that they wait for.
+    fn leave_pending_state(&mut self) {
+        let waiting = |for_it: fn(&Delivery) -> bool| self.case.deliveries.iter().any(for_it);
+        match self.state() {
+            Some(SessionState::FollowUpPending) if !waiting(Delivery::asks) => {
+                self.move_to(SessionState::AwaitingResponse)
+            }
+            Some(SessionState::SummaryPending) if !waiting(Delivery::invites) => {
+                self.move_to(SessionState::SummaryDelivered)
+            }
+            _ => {}
+        }
+    }
+}

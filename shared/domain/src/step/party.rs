@@ -1,0 +1,72 @@
+//! A party wrote.
+
+use super::{Applied, Ignored, Step};
+use crate::audit::Audit;
+use crate::case::{Author, Message};
+use crate::policy::FLOOD_TURNS;
+use crate::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
+use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words};
+
+impl Step<'_> {
+    /// The message is stored in every state. The turn that reads it starts on a timer.
+    pub(super) fn party_wrote(&mut self, message: PartyMessage) -> Applied {
+        let PartyMessage { event, party, text, attachment, shared_key, written_at, backlog } =
+            message;
+        let number =
+            self.case.session.as_ref().ok_or(Ignored("this dispute was never mediated"))?.number;
+        if self
+            .case
+            .transcript
+            .iter()
+            .any(|known| known.party == party && known.event() == Some(event))
+        {
+            return Err(Ignored("this message is known"));
+        }
+        if self.is_over_the_limit(party, &text) {
+            self.overflowed(party)?;
+            return Err(Ignored("the party has written more than a session stores"));
+        }
+        let first_key = shared_key.is_some()
+            && self.case.written_by(party).all(|known| known.shared_key().is_none());
+        let author = Author::Party { event, written_at, backlog, attachment, shared_key };
+        let message = self.append(number, party, self.now, text, author);
+        self.note(Audit::PartyWrote { party, message });
+
+        let Ok(session) = self.live() else { return Ok(()) };
+        session.sides[party].burst += u32::from(!backlog);
+        if matches!(session.state, SessionState::FollowUpPending | SessionState::SummaryPending) {
+            self.move_to(SessionState::AwaitingResponse);
+        }
+        if first_key {
+            self.say(party, &[Line::KeyReceived])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn append(
+        &mut self,
+        session: u32,
+        party: Party,
+        at: Time,
+        text: Words,
+        author: Author,
+    ) -> MessageId {
+        let id = MessageId(self.case.transcript.last().map_or(1, |last| last.id.0 + 1));
+        self.case.transcript.push(Message { id, session, party, at, text, author });
+        id
+    }
+
+    fn is_over_the_limit(&self, party: Party, text: &Words) -> bool {
+        let stored: usize =
+            self.case.written_by(party).map(|message| message.text.escaped_len()).sum();
+        self.case.written_by(party).count() >= MAX_PARTY_MESSAGES
+            || stored + text.escaped_len() > MAX_PARTY_BYTES
+    }
+
+    /// What is stored and unread gets its turn first: it may ask for a human or report a fraud.
+    fn overflowed(&mut self, party: Party) -> Applied {
+        let Ok(session) = self.live() else { return Ok(()) };
+        session.sides[party].floods = FLOOD_TURNS;
+        if self.case.unread(party).next().is_some() { Ok(()) } else { self.hand_off(Reason::Flood) }
+    }
+}

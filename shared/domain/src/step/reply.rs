@@ -1,0 +1,239 @@
+//! Acting on the policy's decision: what each party is told.
+
+use std::time::Duration;
+
+use super::solvers::{Audience, Subject};
+use super::timers::{self, Timer};
+use super::{Applied, Ignored, Step};
+use crate::audit::Audit;
+use crate::brief::{Brief, Occasion};
+use crate::case::{Awaited, Invitation, Purpose};
+use crate::catalog::Blanks;
+use crate::gate::Verdict;
+use crate::policy::{self, Decision};
+use crate::time::backoff;
+use crate::{Line, Order, Party, Path, PerParty, Recipient, SessionState, Time};
+
+/// The least time between two status lines. It doubles each time, so a loop with a bot dies out.
+const STATUS_INTERVAL: Duration = Duration::from_mins(2);
+const LONGEST_STATUS_INTERVAL: Duration = Duration::from_hours(1);
+
+impl Step<'_> {
+    /// `verdicts` has an entry for each party who wrote. A `stale` turn may only warn or hand off.
+    pub(super) fn respond(&mut self, verdicts: PerParty<Option<&Verdict>>, stale: bool) -> Applied {
+        for party in Party::BOTH {
+            let side = &mut self.live()?.sides[party];
+            if side.raised_fraud && !std::mem::replace(&mut side.warned, true) {
+                self.say(party, &[Line::SafetyWarning])?;
+            }
+        }
+        if self.live()?.state.is_mediating() {
+            self.follow_policy(&verdicts, stale)?;
+        }
+        for party in Party::BOTH {
+            let Some(verdict) = verdicts[party] else { continue };
+            let spoken_to =
+                |audit: &Audit| matches!(audit, Audit::Said { party: to, .. } if *to == party);
+            if self.effects.audit.iter().any(spoken_to) {
+                continue;
+            }
+            let outcome = match (stale, verdict.reply) {
+                (true, _) => Err("a newer message is waiting to be read"),
+                (_, false) => Err(verdict.reason.as_str()),
+                _ => self.give_status(party).map_err(|Ignored(because)| because),
+            };
+            if let Err(because) = outcome {
+                self.note(Audit::Silent { party, because: because.into() });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn ask(&mut self, party: Party, question: Line) -> Applied {
+        let since = self.now;
+        let side = &mut self.live()?.sides[party];
+        side.awaited = Some(Awaited { question, since, reminded: false });
+        side.asked.rounds += u32::from(question != Line::opening_question(party));
+        *side.asked.times.entry(question).or_default() += 1;
+        self.say(party, &[question])
+    }
+
+    pub(super) fn say(&mut self, party: Party, lines: &[Line]) -> Applied {
+        self.say_with_time(party, lines, self.now)
+    }
+
+    /// Code owns the greeting: it opens a party's first message, whatever that is, and no other.
+    fn say_with_time(&mut self, party: Party, lines: &[Line], time: Time) -> Applied {
+        let (rules, now) = (self.rules, self.now);
+        let session = self.live()?;
+        let Some(order) = &session.order else { return Ok(()) };
+        let side = &mut session.sides[party];
+        let greeting = (!std::mem::replace(&mut side.greeted, true)).then_some(Line::Greeting);
+        let lines: Vec<Line> = greeting.into_iter().chain(lines.iter().copied()).collect();
+        if lines.iter().any(|&line| line == Line::Handoff || line.is_invitation()) {
+            (side.statuses, side.status_at) = (0, Some(now));
+        }
+        let text = rules.catalogs.render(
+            &side.language,
+            &lines,
+            &Blanks { amount: Order::fiat(order), time },
+        );
+        let to = Recipient::Party { party, key: order.trade_keys[party] };
+        let purpose = Purpose::Chat { session: session.number, lines: lines.clone() };
+        let delivery = self.queue(to, text.into(), purpose);
+        self.note(Audit::Said { delivery, party, lines });
+        Ok(())
+    }
+
+    fn follow_policy(&mut self, verdicts: &PerParty<Option<&Verdict>>, stale: bool) -> Applied {
+        let (rules, now, confirmed) = (self.rules, self.now, self.receipt_is_confirmed());
+        let session = self.live()?;
+        let decision = match policy::decide(session, confirmed, rules, now) {
+            decision @ Decision::HandOff(reason) if !stale || reason.is_urgent() => decision,
+            _ if stale => Decision::Wait,
+            decision => decision,
+        };
+        let (label, settling) =
+            (session.facts().label(), session.state == SessionState::SummaryDelivered);
+        match decision {
+            Decision::Hold => session.held_since = session.held_since.or(Some(now)),
+            Decision::Ask(_) | Decision::Invite(_) => session.held_since = None,
+            Decision::Wait | Decision::HandOff(_) => {}
+        }
+        if !settling {
+            self.move_to(SessionState::AwaitingResponse);
+            self.move_to(SessionState::Classified);
+        }
+        self.note(Audit::Decided { decision, label, catalogs: rules.catalogs.hash().into() });
+        let next = match decision {
+            Decision::HandOff(reason) => return self.hand_off(reason),
+            _ if settling => return Ok(()),
+            Decision::Ask(questions) => {
+                self.put_questions(questions, verdicts)?;
+                SessionState::FollowUpPending
+            }
+            Decision::Invite(path) => {
+                self.invite(path)?;
+                SessionState::SummaryPending
+            }
+            Decision::Wait if !stale && self.live()?.invitation.is_some() => {
+                SessionState::SummaryPending
+            }
+            Decision::Wait | Decision::Hold => SessionState::AwaitingResponse,
+        };
+        self.move_to(next);
+        Ok(())
+    }
+
+    /// The seller's "received" must rest on a message that came after a relay accepted our
+    /// confirming question, with no other question since.
+    fn receipt_is_confirmed(&self) -> bool {
+        let question = self
+            .last_question(Party::Seller)
+            .filter(|last| last.question() == Some(Line::ConfirmReceipt));
+        let (Some(question), Some(session)) = (question, self.case.live_session()) else {
+            return false;
+        };
+        let support = &session.sides.seller.reading.seller_receipt.support;
+        self.case
+            .written_by(Party::Seller)
+            .any(|message| message.at > question.at && support.contains(&message.id))
+    }
+
+    /// A question that the gate silences is still owed: it goes out as the reminder.
+    fn put_questions(
+        &mut self,
+        questions: PerParty<Option<Line>>,
+        verdicts: &PerParty<Option<&Verdict>>,
+    ) -> Applied {
+        for party in Party::BOTH {
+            let Some(question) = questions[party] else { continue };
+            if verdicts[party].is_none_or(|verdict| verdict.reply) {
+                self.ask(party, question)?;
+            } else {
+                self.live()?.sides[party].awaited =
+                    Some(Awaited { question, since: self.now, reminded: false });
+            }
+        }
+        Ok(())
+    }
+
+    fn invite(&mut self, path: Path) -> Applied {
+        let (rules, at) = (self.rules, self.now);
+        // The seller's opening question stands when the buyer says "not paid": it may be all they got.
+        self.cancel(|delivery| {
+            delivery.asks()
+                && (path == Path::PaymentArrived || delivery.to.party() == Some(Party::Buyer))
+        });
+        let session = self.live()?;
+        session.invitation = Some(Invitation { path, at });
+        let explicit =
+            PerParty::from_fn(|party| rules.guides_explicitly_in(&session.sides[party].language));
+        let lines = match path {
+            Path::PaymentArrived => PerParty {
+                buyer: vec![Line::Invitation],
+                seller: [Line::Invitation]
+                    .into_iter()
+                    .chain(explicit.seller.then_some(Line::GuideSeller))
+                    .chain([Line::TrustOwnAccount])
+                    .collect(),
+            },
+            Path::PaymentNotSent => PerParty {
+                buyer: [Line::NotPaid]
+                    .into_iter()
+                    .chain(explicit.buyer.then_some(Line::GuideBuyer))
+                    .collect(),
+                seller: Vec::new(),
+            },
+        };
+        self.note(Audit::Invited { path });
+        for party in Party::BOTH {
+            self.live()?.sides[party].awaited = None;
+            if !lines[party].is_empty() {
+                self.say(party, &[&lines[party][..], &[Line::OfferHuman]].concat())?;
+            }
+        }
+        let subject = Subject::GuidanceSent(path);
+        self.tell(
+            Audience::Deciders,
+            &subject,
+            &Brief::of(&self.case, Occasion::Invited(path), at).to_string(),
+        );
+        self.tell(Audience::Observers, &subject, "");
+        self.forward();
+        Ok(())
+    }
+
+    /// A true line on who is awaited, and until when.
+    fn give_status(&mut self, party: Party) -> Applied {
+        let now = self.now;
+        let session = self.case.live_session().ok_or(Ignored("no session is live"))?;
+        let side = &session.sides[party];
+        let interval =
+            backoff(STATUS_INTERVAL, side.statuses.saturating_sub(1), LONGEST_STATUS_INTERVAL);
+        if side.status_at.is_some_and(|last| now < last + interval) {
+            return Err(Ignored("they had a status line a moment ago"));
+        }
+        let (line, time) = if session.handoff.is_some() {
+            (Line::StatusHandedOff, now)
+        } else if side.awaited.is_some() {
+            return Err(Ignored("our question to them is still open"));
+        } else if let Some(until) = timers::answer_due(session, party.other(), self.rules) {
+            (
+                if party == Party::Buyer {
+                    Line::StatusAwaitingSeller
+                } else {
+                    Line::StatusAwaitingBuyer
+                },
+                until,
+            )
+        } else {
+            let ends = |(at, timer)| matches!(timer, Timer::HandOff(_)).then_some(at);
+            let until = timers::all(&self.case, self.rules).into_iter().filter_map(ends).min();
+            (Line::StatusWaiting, until.ok_or(Ignored("nothing is awaited"))?)
+        };
+        let side = &mut self.live()?.sides[party];
+        (side.statuses, side.status_at) = (side.statuses + 1, Some(now));
+        self.say_with_time(party, &[line], time)
+    }
+}

@@ -1,0 +1,251 @@
+//! Taking the dispute, and knowing whether it is still ours.
+
+use std::time::Duration;
+
+use super::solvers::{Audience, Subject};
+use super::{Applied, Ignored, Step};
+use crate::audit::Audit;
+use crate::case::{Answer, Explanation, Phase};
+use crate::time::backoff;
+use crate::{
+    EventId, Holder, Job, Lifecycle, Line, LookUpJob, Order, Party, Permit, Reason, RequestId,
+};
+use crate::{Revision, SessionState, TakeJob, Time, brief};
+
+/// How long a sender has to claim a take, and ingest to read a dispute again.
+const JOB_TIMEOUT: Duration = Duration::from_secs(20);
+
+const LONGEST_BACKOFF: Duration = Duration::from_mins(5);
+
+/// How long a take may wait for a sender before the solvers hear of it.
+const QUEUE_PATIENCE: Duration = Duration::from_mins(2);
+
+/// Each take notifies both parties. After this many answers with no revision, the answers suffice.
+const MAX_RETAKES_FOR_A_REVISION: u32 = 3;
+
+impl Step<'_> {
+    pub(super) fn request_take(&mut self) -> Applied {
+        let now = self.now;
+        let take = &mut self.live()?.take;
+        // A job that is issued again keeps its id, so that whichever copy runs first is the take.
+        let request = match take.phase {
+            Phase::Requested { request } => request,
+            _ => RequestId(now.millis().unsigned_abs()),
+        };
+        take.phase = Phase::Requested { request };
+        take.deadline = Some(now + JOB_TIMEOUT);
+        self.note(Audit::TakeRequested { request });
+        self.effects.jobs.push(Job::Take(TakeJob { request }));
+        Ok(())
+    }
+
+    /// A take is counted before it is sent, so that its revision is never mistaken for a takeover.
+    pub(super) fn take_ready(&mut self, request: RequestId) -> Applied {
+        self.expect_request(request)?;
+        self.live()?.take.unanswered.push(request);
+        self.wait_in(Phase::Sent)?;
+        self.note(Audit::TakeSent { request });
+        self.effects.permit = Permit::Take;
+        Ok(())
+    }
+
+    pub(super) fn take_impossible(&mut self, request: RequestId, reason: String) -> Applied {
+        self.expect_request(request)?;
+        self.rest(reason)
+    }
+
+    pub(super) fn take_answered(
+        &mut self,
+        event: EventId,
+        request: Option<RequestId>,
+        at: Time,
+        order: Order,
+    ) -> Applied {
+        // The revision that opened the dispute may be dated ahead of the node's own clock.
+        if at + Duration::from_secs(10) < self.case.initiated_at {
+            return Err(Ignored("it is from before the dispute was opened"));
+        }
+        let session = self.live()?;
+        let take = &mut session.take;
+        if take.answers.iter().any(|answer| answer.event == event) {
+            return Err(Ignored("this answer is known"));
+        }
+        if take.predates_us(at) {
+            session.order = Some(order);
+            return Ok(());
+        }
+        // The node works serially: an answer means that every earlier take is done with.
+        let earlier = take.unanswered.iter().position(|&sent| Some(sent) == request).unwrap_or(0);
+        take.unanswered.drain(..take.unanswered.len().min(earlier + 1));
+        take.answers.push(Answer { event, at, after_silence: earlier > 0 });
+        take.answers.sort_by_key(|answer| answer.at);
+        let (settled, is_first) = (take.unanswered.is_empty(), session.order.is_none());
+        session.order.get_or_insert(order);
+        if settled {
+            self.wait_in(Phase::Answered)?;
+        }
+        self.assess_hold()?;
+        if is_first && self.case.live_session().is_some() {
+            self.begin()?;
+        }
+        Ok(())
+    }
+
+    /// `invalid_pubkey` has three meanings, and only the dispute's status tells them apart.
+    pub(super) fn take_refused(&mut self, request: Option<RequestId>, reason: String) -> Applied {
+        let now = self.now;
+        let take = &mut self.live()?.take;
+        if take
+            .unanswered
+            .last()
+            .is_none_or(|&latest| request.is_some_and(|request| request != latest))
+        {
+            return Err(Ignored("it does not answer our latest take"));
+        }
+        take.unanswered.clear();
+        take.phase = Phase::Refused { reason };
+        take.deadline = Some(now + JOB_TIMEOUT);
+        self.effects.jobs.push(Job::LookUp(LookUpJob {}));
+        Ok(())
+    }
+
+    pub(super) fn looked_up(&mut self, revision: Option<Revision>) -> Applied {
+        let news = revision
+            .map_or(Err(Ignored("no relay has the dispute")), |revision| self.revised(&revision));
+        match self.case.live_session().map(|session| &session.take.phase) {
+            Some(Phase::Refused { reason }) => self.judge_refusal(&reason.clone()),
+            _ => news,
+        }
+    }
+
+    pub(super) fn take_timed_out(&mut self) -> Applied {
+        let now = self.now;
+        let session = self.live()?;
+        let take = &mut session.take;
+        match take.phase.clone() {
+            Phase::Refused { reason } => return self.judge_refusal(&reason),
+            Phase::Held => return self.hold(),
+            Phase::Answered if take.failures >= MAX_RETAKES_FOR_A_REVISION => return self.hold(),
+            Phase::Answered => {
+                take.failures += 1;
+                self.note(Audit::HoldInDoubt);
+            }
+            Phase::Sent => {
+                take.failures += 1;
+                let again = take.failures > 1;
+                self.take_failed("The node does not answer.".into(), again)?;
+            }
+            Phase::Requested { .. } if now.since(session.started_at) >= QUEUE_PATIENCE => {
+                self.take_failed("The request has not reached a relay.".into(), true)?;
+            }
+            Phase::Requested { .. } | Phase::Resting => {}
+        }
+        self.request_take()
+    }
+
+    /// Reads the revisions against the answers, whenever either has changed.
+    pub(super) fn assess_hold(&mut self) -> Applied {
+        let soon = self.now + self.rules.take_timeout;
+        let take = &mut self.live()?.take;
+        match take.explain() {
+            _ if matches!(take.phase, Phase::Refused { .. }) => {}
+            // It may be our own. Taking again will tell, so do that without a long back-off.
+            Explanation::Foreign if !take.unanswered.is_empty() => {
+                take.deadline = take.deadline.min(Some(soon))
+            }
+            Explanation::Foreign => return self.taken_by_human(),
+            Explanation::Ours
+                if !take.answers.is_empty()
+                    && take.unanswered.is_empty()
+                    && take.phase != Phase::Resting =>
+            {
+                return self.hold();
+            }
+            Explanation::Ours | Explanation::Unseen => {}
+        }
+        Ok(())
+    }
+
+    /// Round 0. It needs no model: each party gets the greeting and their own question.
+    fn begin(&mut self) -> Applied {
+        let (rules, now) = (self.rules, self.now);
+        self.case.lifecycle = Lifecycle::Taken;
+        self.case.holder = Some(Holder::Tregua);
+        self.note(Audit::Taken { by: Holder::Tregua });
+        let session = self.live()?;
+        let currency = session.order.as_ref().and_then(|order| order.currency.as_ref());
+        let language = currency
+            .and_then(|currency| rules.catalogs.language_of(currency))
+            .unwrap_or(&rules.default_language);
+        for party in Party::BOTH {
+            session.sides[party].language = language.clone();
+        }
+        if session.handoff.is_some() {
+            return self.announce_handoff_to_parties();
+        }
+        if session.cutoff().is_some_and(|cutoff| now >= cutoff) {
+            return self.hand_off(Reason::EscrowExpiring);
+        }
+        self.case.chase_at = None;
+        for party in Party::BOTH {
+            self.ask(party, Line::opening_question(party))?;
+        }
+        self.move_to(SessionState::AwaitingResponse);
+        self.tell(Audience::Solvers, &Subject::Mediating, &brief::mediating(&self.case, now));
+        self.tell(Audience::Observers, &Subject::Mediating, "");
+        Ok(())
+    }
+
+    /// The dispute has not ended, or the session would be closed.
+    fn judge_refusal(&mut self, reason: &str) -> Applied {
+        let session = self.live()?;
+        if session.take.explain() == Explanation::Foreign {
+            return self.taken_by_human();
+        }
+        let was_ours = session.order.is_some();
+        self.rest(match reason {
+            "invalid_pubkey" => "The node refused Tregua's key: it is not registered as a solver. The operator can run `tregua doctor`.".into(),
+            other => format!("The node refused the request: {other}."),
+        })?;
+        if was_ours { self.hand_off(Reason::AuthorizationLost) } else { Ok(()) }
+    }
+
+    fn rest(&mut self, because: String) -> Applied {
+        self.wait_in(Phase::Resting)?;
+        self.live()?.take.failures += 1;
+        self.take_failed(because, true)
+    }
+
+    fn take_failed(&mut self, because: String, announce: bool) -> Applied {
+        let session = self.live()?;
+        if announce && session.state == SessionState::Opening && !session.take.failure_announced {
+            session.take.failure_announced = true;
+            let body = format!(
+                "{because}\nTregua keeps trying. Do not wait for it: any solver can take the dispute."
+            );
+            self.tell(Audience::Solvers, &Subject::CouldNotStart, &body);
+            self.tell(Audience::Observers, &Subject::CouldNotStart, "");
+        }
+        self.note(Audit::TakeFailed { because });
+        Ok(())
+    }
+
+    fn wait_in(&mut self, phase: Phase) -> Applied {
+        let (now, first) = (self.now, self.rules.take_timeout);
+        let take = &mut self.live()?.take;
+        take.phase = phase;
+        take.deadline = Some(now + backoff(first, take.failures, LONGEST_BACKOFF));
+        Ok(())
+    }
+
+    fn hold(&mut self) -> Applied {
+        let take = &mut self.live()?.take;
+        (take.phase, take.deadline, take.failures) = (Phase::Held, None, 0);
+        Ok(())
+    }
+
+    fn expect_request(&mut self, request: RequestId) -> Applied {
+        let requested = self.live()?.take.phase == Phase::Requested { request };
+        if requested { Ok(()) } else { Err(Ignored("this take is no longer wanted")) }
+    }
+}

@@ -1,0 +1,156 @@
+//! Every deadline of a case, derived from its state in one place.
+
+use std::time::Duration;
+
+use super::{Applied, Step};
+use crate::audit::Audit;
+use crate::case::{Awaited, Case, Session};
+use crate::rules::{ABANDON_AFTER, ESCROW_MARGIN};
+use crate::{DeliveryId, Line, Party, PerParty, Reason, Rules, SessionState, Time};
+
+/// However old a dispute is when we see it, the take gets this long.
+const LEAST_OPENING: Duration = Duration::from_mins(10);
+
+/// When the case next needs an [`Input::Tick`](crate::Input::Tick).
+pub fn wake_at(case: &Case, rules: &Rules) -> Option<Time> {
+    all(case, rules).into_iter().map(|(at, _)| at).min()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Timer {
+    HandOff(Reason),
+    Take,
+    StartTurn,
+    RetryTurn,
+    Silence(Party),
+    Chase,
+    GiveUp(DeliveryId),
+    Redeliver(DeliveryId),
+}
+
+impl Step<'_> {
+    /// Fires what is due, earliest first. Each firing may cancel the rest, so they are derived anew.
+    pub(super) fn tick(&mut self, catching_up: bool) -> Applied {
+        let mut fired = Vec::new();
+        loop {
+            let ready = |&(at, timer): &(Time, Timer)| {
+                at <= self.now
+                    && !fired.contains(&timer)
+                    && !(catching_up && timer.trusts_silence())
+            };
+            let next =
+                all(&self.case, self.rules).into_iter().filter(ready).min_by_key(|&(at, _)| at);
+            let Some((_, timer)) = next else { return Ok(()) };
+            fired.push(timer);
+            match timer {
+                Timer::HandOff(reason) => self.hand_off(reason)?,
+                Timer::Take => self.take_timed_out()?,
+                Timer::StartTurn => self.start_turn()?,
+                Timer::RetryTurn => self.turn_timed_out()?,
+                Timer::Silence(party) => self.party_is_silent(party)?,
+                Timer::Chase => self.chase(),
+                Timer::GiveUp(delivery) => self.give_up(delivery)?,
+                Timer::Redeliver(delivery) => self.redeliver(delivery)?,
+            }
+        }
+    }
+
+    fn party_is_silent(&mut self, party: Party) -> Applied {
+        let since = self.now;
+        let side = &mut self.live()?.sides[party];
+        if let Some(Awaited { question, reminded: false, .. }) = side.awaited {
+            side.awaited = Some(Awaited { question, since, reminded: true });
+            return self.say(party, &[Line::Reminder, question]);
+        }
+        (side.awaited, side.timed_out) = (None, true);
+        self.note(Audit::TimedOut { party });
+        if self.case.written_by(party).next().is_none() {
+            return self.hand_off(Reason::Unresponsive);
+        }
+        let stale = self.case.unread(party.other()).next().is_some();
+        self.respond(PerParty::default(), stale)
+    }
+}
+
+impl Timer {
+    /// Whether firing it would be wrong if a relay still held news for us.
+    fn trusts_silence(self) -> bool {
+        !matches!(self, Timer::StartTurn | Timer::RetryTurn | Timer::Redeliver(_))
+    }
+}
+
+pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
+    let mut timers = Vec::new();
+    let mut set = |at: Option<Time>, timer| timers.extend(at.map(|at| (at, timer)));
+    if let Some(session) = case.live_session() {
+        let unread = PerParty::from_fn(|party| case.unread(party).next().is_some());
+        if session.state.is_mediating() {
+            set(session.cutoff(), Timer::HandOff(Reason::EscrowExpiring));
+            let opening =
+                (case.escrow_lapses_at() - ESCROW_MARGIN).max(session.started_at + LEAST_OPENING);
+            set(
+                (session.state == SessionState::Opening).then_some(opening),
+                Timer::HandOff(Reason::OpeningFailed),
+            );
+            let stalled =
+                session.invitation.map(|invitation| invitation.at + rules.self_resolution_timeout);
+            set(stalled, Timer::HandOff(Reason::SelfResolutionStalled));
+            set(
+                session.held_since.map(|since| since + rules.handoff_grace),
+                Timer::HandOff(Reason::FactsGathered),
+            );
+            for party in Party::BOTH.into_iter().filter(|&party| !unread[party]) {
+                set(silence_due(session, party, rules), Timer::Silence(party));
+            }
+        }
+        // A take that never worked is not worth retrying once the case is with the solvers.
+        if session.handoff.is_none() || session.order.is_some() {
+            set(session.take.deadline, Timer::Take);
+        }
+        match session.turn {
+            Some(turn) => set(Some(turn.retry_at), Timer::RetryTurn),
+            None => {
+                set(turn_due(case, rules).filter(|_| session.order.is_some()), Timer::StartTurn)
+            }
+        }
+    }
+    set(case.chase_at, Timer::Chase);
+    for delivery in &case.deliveries {
+        let patience =
+            if delivery.to.party().is_some() { rules.delivery_timeout } else { ABANDON_AFTER };
+        set(Some(delivery.queued_at + patience), Timer::GiveUp(delivery.id));
+        set(delivery.retry_at, Timer::Redeliver(delivery.id));
+    }
+    timers
+}
+
+/// When we stop waiting for `party`'s answer, the reminder included.
+pub(super) fn answer_due(session: &Session, party: Party, rules: &Rules) -> Option<Time> {
+    let next = silence_due(session, party, rules)?;
+    let last =
+        if session.sides[party].awaited?.reminded { next } else { next + rules.response_timeout };
+    Some(session.cutoff().map_or(last, |cutoff| last.min(cutoff)))
+}
+
+/// Near the escrow's end the wait is shortened, so that there is still time for the reminder.
+fn silence_due(session: &Session, party: Party, rules: &Rules) -> Option<Time> {
+    let awaited = session.sides[party].awaited?;
+    let room = session
+        .cutoff()
+        .filter(|_| !awaited.reminded)
+        .map(|cutoff| cutoff.since(awaited.since) / 2);
+    Some(
+        awaited.since
+            + room.map_or(rules.response_timeout, |room| room.min(rules.response_timeout)),
+    )
+}
+
+/// One quiet period after the last unread message, and at most three after the first.
+fn turn_due(case: &Case, rules: &Rules) -> Option<Time> {
+    let arrivals =
+        || Party::BOTH.into_iter().flat_map(|party| case.unread(party)).map(|message| message.at);
+    Some(
+        (arrivals().max()? + rules.quiet_period)
+            .min(arrivals().min()? + rules.quiet_period.saturating_mul(3)),
+    )
+}
