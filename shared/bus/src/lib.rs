@@ -1,1 +1,17 @@
-//! Subjects, versioned envelopes and the worker loop on NATS JetStream.
+//! Subjects, versioned envelopes and the one worker loop, on NATS JetStream.
+//!
+//! Roles reach each other through this crate only. It knows what a message looks like, never
+//! what it means, and it promises little: NATS may lose everything, and PostgreSQL is the truth.
+
+mod connection;
+mod envelope;
+mod error;
+mod question;
+mod streams;
+pub mod subjects;
+mod worker;
+
+pub use crate::connection::Bus;
+pub use crate::envelope::{Outgoing, Received};
+pub use crate::error::BusError;
+pub use crate::worker::{Failure, Outcome};

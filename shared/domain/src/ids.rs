@@ -65,6 +65,11 @@ pub struct PerParty<T> {
     pub seller: T,
 }
 
+impl DisputeId {
+    /// Stands in a message that is about no dispute in particular.
+    pub const NONE: DisputeId = DisputeId(Uuid::nil());
+}
+
 impl Party {
     pub const BOTH: [Party; 2] = [Party::Buyer, Party::Seller];
 

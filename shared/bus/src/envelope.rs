@@ -1,0 +1,133 @@
+//! A message on the wire: `{"v": 1, "dispute": "<uuid>", "body": …}`, with `traceparent` in a header.
+
+use async_nats::HeaderMap;
+use async_nats::header::NATS_MESSAGE_ID;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tracing::Span;
+use tregua_domain::{DisputeId, Job};
+
+use crate::BusError;
+use crate::subjects::{self, Notice, Queue};
+
+/// Adding a field with a default keeps the version. Whatever raises it must still read the old.
+const VERSION: u32 = 1;
+
+const TRACEPARENT: &str = "traceparent";
+
+/// A message ready to publish, now or from the outbox.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outgoing {
+    pub subject: String,
+    /// JetStream drops a second message with the same id for two minutes.
+    pub id: Option<String>,
+    pub traceparent: String,
+    pub payload: String,
+}
+
+/// A message as its handler gets it.
+#[derive(Debug)]
+pub struct Received<T> {
+    pub dispute: DisputeId,
+    pub body: T,
+    /// From 1.
+    pub attempt: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    v: u32,
+    dispute: DisputeId,
+    body: T,
+}
+
+impl<T: Serialize> Queue<T> {
+    pub fn message(&self, dispute: DisputeId, body: &T) -> Result<Outgoing, BusError> {
+        Outgoing::new(self.route.subject, dispute, body)
+    }
+}
+
+impl<T: Serialize> Notice<T> {
+    pub fn message(&self, dispute: DisputeId, body: &T) -> Result<Outgoing, BusError> {
+        Outgoing::new(self.subject, dispute, body)
+    }
+}
+
+impl Outgoing {
+    pub fn job(dispute: DisputeId, job: &Job) -> Result<Outgoing, BusError> {
+        match job {
+            Job::Take(job) => subjects::TAKE.message(dispute, job),
+            Job::Send(job) => subjects::SEND.message(dispute, job),
+            Job::Classify(turn) => subjects::CLASSIFY.message(dispute, turn),
+            Job::LookUp(job) => subjects::LOOK_UP.message(dispute, job),
+            Job::Watch(watch) => subjects::WATCH.message(dispute, watch),
+        }
+    }
+
+    pub fn with_id(self, id: String) -> Outgoing {
+        Outgoing { id: Some(id), ..self }
+    }
+
+    pub(crate) fn new(
+        subject: &str,
+        dispute: DisputeId,
+        body: &impl Serialize,
+    ) -> Result<Outgoing, BusError> {
+        let payload = serde_json::to_string(&Envelope { v: VERSION, dispute, body })?;
+        Ok(Outgoing {
+            subject: subject.into(),
+            id: None,
+            traceparent: tregua_telemetry::traceparent(dispute),
+            payload,
+        })
+    }
+
+    pub(crate) fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        if !self.traceparent.is_empty() {
+            headers.insert(TRACEPARENT, self.traceparent.as_str());
+        }
+        if let Some(id) = &self.id {
+            headers.insert(NATS_MESSAGE_ID, id.as_str());
+        }
+        headers
+    }
+}
+
+impl<T: DeserializeOwned> Received<T> {
+    pub(crate) fn open(payload: &[u8], attempt: u32) -> Result<Received<T>, BusError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            v: u32,
+        }
+        match serde_json::from_slice(payload)? {
+            Versioned { v: VERSION } => {}
+            Versioned { v } => return Err(BusError::Version(v)),
+        }
+        let Envelope { dispute, body, .. } = serde_json::from_slice(payload)?;
+        Ok(Received { dispute, body, attempt })
+    }
+}
+
+/// The dispute that a message is about, if even that much can be read.
+pub(crate) fn dispute_of(payload: &[u8]) -> DisputeId {
+    #[derive(Deserialize)]
+    struct Addressed {
+        dispute: DisputeId,
+    }
+    serde_json::from_slice(payload).map_or(DisputeId::NONE, |Addressed { dispute }| dispute)
+}
+
+/// The span in which `role` handles `message`, under the span that sent it.
+pub(crate) fn span(role: &str, dispute: DisputeId, message: &async_nats::Message) -> Span {
+    if dispute == DisputeId::NONE {
+        return Span::none();
+    }
+    let parent = message.headers.as_ref().and_then(|headers| headers.get(TRACEPARENT));
+    tregua_telemetry::dispute_span(
+        role,
+        message.subject.as_str(),
+        dispute,
+        parent.map(|value| value.as_str()),
+    )
+}

@@ -1,0 +1,70 @@
+//! Request and reply.
+
+use std::time::Duration;
+
+use async_nats::Request;
+use futures::StreamExt;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+use tregua_domain::DisputeId;
+
+use crate::subjects::Question;
+use crate::{Bus, BusError, Failure, Outgoing, Received, envelope};
+
+/// An answer older than this is not acted on.
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How many questions one replica considers at once.
+const CONCURRENCY: usize = 64;
+
+impl Bus {
+    pub async fn ask<Q: Serialize, A: DeserializeOwned>(
+        &self,
+        question: &Question<Q, A>,
+        dispute: DisputeId,
+        body: &Q,
+    ) -> Result<A, BusError> {
+        let message = Outgoing::new(question.subject, dispute, body)?;
+        let request = Request::new()
+            .headers(message.headers())
+            .payload(message.payload.into())
+            .timeout(Some(TIMEOUT));
+        let reply = self.client.send_request(question.subject, request).await;
+        let reply = reply.map_err(|cause| BusError::unavailable(question.subject, cause))?;
+        let answer: Result<A, String> = Received::open(&reply.payload, 1)?.body;
+        answer.map_err(|cause| BusError::unavailable(question.subject, cause))
+    }
+
+    /// Answers `question`, as one of a group of replicas, until `stop`.
+    pub async fn answer<Q, A, F>(
+        &self,
+        question: &Question<Q, A>,
+        stop: &CancellationToken,
+        handler: impl Fn(Received<Q>) -> F,
+    ) -> Result<(), BusError>
+    where
+        Q: DeserializeOwned,
+        A: Serialize,
+        F: Future<Output = Result<A, Failure>>,
+    {
+        let requests = self.client.queue_subscribe(question.subject, question.role.into()).await;
+        let requests = requests.map_err(|cause| BusError::unavailable(question.subject, cause))?;
+        let handler = &handler;
+        let answer = |request: async_nats::Message| async move {
+            let dispute = envelope::dispute_of(&request.payload);
+            let answer = async { handler(Received::open(&request.payload, 1)?).await };
+            let answer = answer.instrument(envelope::span(question.role, dispute, &request)).await;
+            let answer = answer.map_err(|failure| failure.to_string());
+            // If the reply is lost, the asker times out and asks again.
+            if let (Some(inbox), Ok(reply)) =
+                (request.reply, Outgoing::new(question.subject, dispute, &answer))
+            {
+                let _ = self.client.publish(inbox, reply.payload.into()).await;
+            }
+        };
+        requests.take_until(stop.cancelled()).for_each_concurrent(CONCURRENCY, answer).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! Every subject, with the type that travels on it. These names are a public contract.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+use tregua_domain::turn::{ClassifiedTurn, Turn};
+use tregua_domain::{DisputeId, Input, LookUpJob, Permit, SendJob, TakeJob, Watch, Words};
+
+/// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
+pub const INPUTS: Queue<Input> = Queue::new("session", "tregua.inputs", "TREGUA_INPUTS");
+pub const CLASSIFY: Queue<Turn> =
+    Queue::new("classifier", "tregua.jobs.classify", "TREGUA_CLASSIFY");
+pub const GATE: Queue<ClassifiedTurn> = Queue::new("reply-gate", "tregua.jobs.gate", "TREGUA_GATE");
+pub const SEND: Queue<SendJob> = Queue::new("sender", "tregua.jobs.send", "TREGUA_SEND");
+pub const TAKE: Queue<TakeJob> = Queue::new("sender", "tregua.jobs.take", "TREGUA_TAKE");
+pub const LOOK_UP: Queue<LookUpJob> = Queue::new("ingest", "tregua.jobs.look-up", "TREGUA_LOOK_UP");
+pub const DEAD: Queue<DeadLetter> = Queue::new("session", "tregua.dead", "TREGUA_DEAD");
+
+pub(crate) const QUEUES: [Route; 7] =
+    [INPUTS.route, CLASSIFY.route, GATE.route, SEND.route, TAKE.route, LOOK_UP.route, DEAD.route];
+
+/// Session → every ingest.
+pub const WATCH: Notice<Watch> = Notice::new("tregua.notices.watch");
+/// Ingest → every sender: the node has replied to a take, so another may go.
+pub const TAKE_REPLIED: Notice<()> = Notice::new("tregua.notices.take-replied");
+
+pub(crate) const NOTICES: &str = "tregua.notices.>";
+
+/// Sender → session, with [`Input::Sealed`] or [`Input::TakeReady`]: may this be published now?
+pub const PERMIT: Question<Input, Permit> = Question::new("session", "tregua.ask.permit");
+/// Ingest → session: the disputes that have not ended, after the given one. An empty page is the last.
+pub const WATCH_LIST: Question<Option<DisputeId>, Vec<Watch>> =
+    Question::new("session", "tregua.ask.watch-list");
+/// Session → ingest: has the relays' backlog been read?
+pub const BACKLOG: Question<(), Backlog> = Question::new("ingest", "tregua.ask.backlog");
+
+/// A work queue: each message goes to one worker, and stays until that worker is done.
+pub struct Queue<T> {
+    pub route: Route,
+    body: PhantomData<fn(T) -> T>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Route {
+    /// The role that works the queue, and the name of its consumer.
+    pub role: &'static str,
+    pub subject: &'static str,
+    pub stream: &'static str,
+}
+
+/// News for every replica that is listening. One that was away must catch up by other means.
+pub struct Notice<T> {
+    pub subject: &'static str,
+    body: PhantomData<fn(T) -> T>,
+}
+
+/// A request whose answer is true only now, so it is never queued.
+pub struct Question<Q, A> {
+    pub role: &'static str,
+    pub subject: &'static str,
+    body: PhantomData<fn(Q) -> A>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Backlog {
+    /// No relay is connected, or one is still being read.
+    Reading,
+    /// All of it is in [`INPUTS`], at or before this sequence number.
+    Queued { upto: u64 },
+}
+
+/// A message that could not be handled, with the cause.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeadLetter {
+    pub subject: String,
+    pub cause: String,
+    pub payload: Words,
+}
+
+impl<T> Queue<T> {
+    const fn new(role: &'static str, subject: &'static str, stream: &'static str) -> Self {
+        Queue { route: Route { role, subject, stream }, body: PhantomData }
+    }
+}
+
+impl<T> Notice<T> {
+    const fn new(subject: &'static str) -> Self {
+        Notice { subject, body: PhantomData }
+    }
+}
+
+impl<Q, A> Question<Q, A> {
+    const fn new(role: &'static str, subject: &'static str) -> Self {
+        Question { role, subject, body: PhantomData }
+    }
+}

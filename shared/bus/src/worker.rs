@@ -1,0 +1,186 @@
+//! The worker loop of every role: pull for free slots, handle, then ack, retry or dead-letter.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::jetstream::consumer::PullConsumer;
+use async_nats::jetstream::{AckKind, Message};
+use futures::{FutureExt, StreamExt};
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+use tregua_domain::time::backoff;
+
+use crate::streams::{self, ACK_WAIT};
+use crate::subjects::{DEAD, DeadLetter, Queue, Route};
+use crate::{Bus, BusError, Received, envelope};
+
+const PULL_WAIT: Duration = Duration::from_secs(5);
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+
+/// A waiting message holds one of the consumer's slots, so longer waits belong in PostgreSQL.
+const LONGEST_RETRY: Duration = Duration::from_secs(5);
+
+pub type Outcome = Result<(), Failure>;
+
+/// The cause is logged and stored, so it must hold no party text.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// Deliver the message again, soon.
+    #[error("{0}")]
+    Retry(String),
+    /// It will never work. Keep it as a dead letter, and go on with the rest.
+    #[error("{0}")]
+    GiveUp(String),
+}
+
+impl Bus {
+    /// Handles `queue`'s messages, `slots` at a time. After `stop` it pulls no more, and returns
+    /// when those in hand are done. It outlasts any failure of NATS.
+    pub async fn work<T, H, F>(
+        &self,
+        queue: &Queue<T>,
+        slots: usize,
+        stop: &CancellationToken,
+        handler: H,
+    ) where
+        T: DeserializeOwned + Send + 'static,
+        H: Fn(Received<T>) -> F + Send + Sync + 'static,
+        F: Future<Output = Outcome> + Send + 'static,
+    {
+        let (route, handler) = (queue.route, Arc::new(handler));
+        let free = Arc::new(Semaphore::new(slots));
+        let mut in_hand = JoinSet::new();
+        let mut start = |message: Message| {
+            let (bus, handler, slot) =
+                (self.clone(), handler.clone(), free.clone().try_acquire_owned());
+            while in_hand.try_join_next().is_some() {}
+            in_hand.spawn(async move {
+                bus.handle(route, message, &*handler).await;
+                drop(slot);
+            });
+        };
+        let pull = async {
+            let mut resets = self.resets();
+            loop {
+                let pulled = async {
+                    pull(
+                        &streams::consumer(&self.jetstream, route).await?,
+                        route,
+                        &free,
+                        &mut start,
+                    )
+                    .await
+                };
+                tokio::select! {
+                    Err(error) = pulled => tracing::warn!(%error, "cannot pull work; trying again"),
+                    Ok(()) = resets.changed() => continue,
+                }
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
+        stop.run_until_cancelled(pull).await;
+        while in_hand.join_next().await.is_some() {}
+    }
+
+    async fn handle<T: DeserializeOwned, F>(
+        &self,
+        route: Route,
+        message: Message,
+        handler: &impl Fn(Received<T>) -> F,
+    ) where
+        F: Future<Output = Outcome>,
+    {
+        let attempt =
+            message.info().ok().and_then(|info| info.delivered.try_into().ok()).unwrap_or(1);
+        let span = envelope::span(route.role, envelope::dispute_of(&message.payload), &message);
+        let handled = async {
+            let work = AssertUnwindSafe(async {
+                handler(Received::open(&message.payload, attempt)?).await
+            })
+            .catch_unwind();
+            let outcome = tokio::select! {
+                outcome = work => outcome.unwrap_or_else(|_| Err(Failure::GiveUp("the handler panicked".into()))),
+                never = report_progress(&message) => match never {},
+            };
+            let outcome = match outcome {
+                Err(Failure::GiveUp(cause)) => self.bury(route, &message, cause).await,
+                other => other,
+            };
+            let reply = outcome.map_or_else(
+                |cause| {
+                    tracing::warn!(%cause, attempt, "a message failed; it will be retried");
+                    AckKind::Nak(Some(backoff(
+                        FIRST_RETRY,
+                        attempt.saturating_sub(1),
+                        LONGEST_RETRY,
+                    )))
+                },
+                |()| AckKind::Ack,
+            );
+            // A lost acknowledgement means one more delivery, which every handler tolerates.
+            let _ = message.ack_with(reply).await;
+        };
+        handled.instrument(span).await;
+    }
+
+    async fn bury(&self, route: Route, message: &Message, cause: String) -> Outcome {
+        tracing::error!(subject = route.subject, %cause, "gave up on a message");
+        if route.subject == DEAD.route.subject {
+            return Ok(());
+        }
+        let dispute = envelope::dispute_of(&message.payload);
+        let payload = String::from_utf8_lossy(&message.payload).into_owned().into();
+        let mut letter = DeadLetter { subject: route.subject.into(), cause, payload };
+        match self.send(&DEAD, dispute, &letter).await {
+            Err(BusError::TooLarge { limit, .. }) => {
+                letter.payload = letter.payload.cut(limit / 8);
+                letter.cause.push_str(" (too large to keep whole)");
+                Ok(self.send(&DEAD, dispute, &letter).await?)
+            }
+            sent => Ok(sent?),
+        }
+    }
+}
+
+/// Asks for no more messages than there are free slots, so that an idle replica gets the rest.
+async fn pull(
+    consumer: &PullConsumer,
+    route: Route,
+    free: &Semaphore,
+    start: &mut impl FnMut(Message),
+) -> Result<std::convert::Infallible, BusError> {
+    loop {
+        drop(free.acquire().await);
+        let batch = consumer
+            .batch()
+            .max_messages(free.available_permits())
+            .expires(PULL_WAIT)
+            .messages()
+            .await;
+        let mut batch = batch.map_err(|cause| BusError::unavailable(route.subject, cause))?;
+        while let Some(message) = batch.next().await {
+            start(message.map_err(|cause| BusError::unavailable(route.subject, cause))?);
+        }
+    }
+}
+
+async fn report_progress(message: &Message) -> std::convert::Infallible {
+    loop {
+        tokio::time::sleep(ACK_WAIT / 3).await;
+        let _ = message.ack_with(AckKind::Progress).await;
+    }
+}
+
+impl From<BusError> for Failure {
+    fn from(error: BusError) -> Self {
+        if error.is_transient() {
+            Failure::Retry(error.to_string())
+        } else {
+            Failure::GiveUp(error.to_string())
+        }
+    }
+}
