@@ -1,0 +1,227 @@
+//! Knows where each secret is, and reads one only when asked.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use nostr_sdk::prelude::Keys;
+use secrecy::{ExposeSecret, SecretString};
+use tregua_domain::PubKey;
+
+use crate::document::Table;
+use crate::error::{Error, Place};
+use crate::rules::Recipients;
+use crate::{Env, Judge, Provider, text, values};
+
+const CONSOLE_TOKEN: &str = "TREGUA_CONSOLE_TOKEN";
+
+#[derive(Debug, Clone)]
+pub struct Secrets {
+    env: Env,
+    private_key: Vec<Source>,
+    nats_url: Vec<Source>,
+    database_url: Vec<Source>,
+    judge_api_key: Option<(Provider, String)>,
+    recipients: Recipients,
+}
+
+/// Tregua's Nostr identity.
+#[derive(Debug, Clone)]
+pub struct PrivateKey {
+    /// 64 hex digits.
+    pub secret: SecretString,
+    pub public: PubKey,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    /// The variable, or the file that `<NAME>_FILE` names.
+    Variable(String),
+    File(PathBuf, Place),
+    Inline(SecretString, Place),
+}
+
+type Found = Option<(SecretString, Place)>;
+
+impl Secrets {
+    pub fn private_key(&self) -> Result<PrivateKey, Error> {
+        let (text, place) = self.first(&self.private_key)?.ok_or_else(|| self.no_private_key())?;
+        let keys = Keys::parse(&text.expose_secret().to_lowercase()).map_err(|_| {
+            place.error("does not hold a private key. It needs an nsec, or 64 hex digits")
+        })?;
+        let public = PubKey(keys.public_key().to_bytes());
+        let secret = keys.secret_key();
+        match self
+            .recipients
+            .iter()
+            .find(|(key, _)| *key == public || key.0 == secret.to_secret_bytes())
+        {
+            Some((_, place)) => Err(place.error(
+                "is Tregua's own key. List only the people and services that it should write to",
+            )),
+            None => Ok(PrivateKey { secret: secret.to_secret_hex().into(), public }),
+        }
+    }
+
+    /// `None` asks for a private server.
+    pub fn nats_url(&self) -> Result<Option<SecretString>, Error> {
+        // NATS clients take `host:port`, and several servers between commas.
+        let is_nats = |url: &str| {
+            url.split_once("://").is_none_or(|(scheme, _)| ["nats", "tls"].contains(&scheme))
+        };
+        checked(self.first(&self.nats_url)?, is_nats, "nats://host:4222")
+    }
+
+    /// `None` asks for a private server.
+    pub fn database_url(&self) -> Result<Option<SecretString>, Error> {
+        let is_postgres =
+            |url: &str| url.starts_with("postgres://") || url.starts_with("postgresql://");
+        checked(
+            self.first(&self.database_url)?,
+            is_postgres,
+            "postgres://user:password@host/tregua",
+        )
+    }
+
+    /// `None` for the built-in judge, and for an `openai-compatible` server that is given no key.
+    pub fn judge_api_key(&self) -> Result<Option<SecretString>, Error> {
+        let Some((provider, name)) = &self.judge_api_key else { return Ok(None) };
+        let key = self.variable(name)?.map(|(key, _)| key);
+        if key.is_none() && *provider != Provider::OpenAiCompatible {
+            let fix = format!("Set {name} or {name}_FILE, or set `judge.provider = \"builtin\"`");
+            return Err(Error::MissingSecret { what: "the judge's API key", fix });
+        }
+        Ok(key)
+    }
+
+    pub fn console_token(&self) -> Result<Option<SecretString>, Error> {
+        Ok(self.variable(CONSOLE_TOKEN)?.map(|(token, _)| token))
+    }
+
+    pub(crate) fn locate(
+        root: &Table,
+        env: &Env,
+        judge: &Judge,
+        recipients: Recipients,
+    ) -> Result<Secrets, Error> {
+        let tregua = root.section("tregua")?;
+        let url = |variable: &str, key| {
+            let mut sources = vec![Source::Variable(variable.into())];
+            if let Some(field) = tregua.get(key) {
+                sources.push(Source::Inline(field.parse(|url| Ok(url.into()))?, field.place()));
+            }
+            Ok::<_, Error>(sources)
+        };
+        Ok(Secrets {
+            env: env.clone(),
+            private_key: private_key_sources(&tregua, &root.section("serbero")?)?,
+            nats_url: url("TREGUA_NATS_URL", "nats_url")?,
+            database_url: url("TREGUA_DATABASE_URL", "database_url")?,
+            judge_api_key: judge.model.as_ref().map(|m| (m.provider, m.api_key_env.clone())),
+            recipients,
+        })
+    }
+
+    /// A warning and not a refusal: Kubernetes and Docker mount secrets readable by all.
+    pub(crate) fn exposed_files(&self) -> Vec<String> {
+        let file_of = |name: &str| self.env.get(&format!("{name}_FILE")).map(PathBuf::from);
+        let sources = self.private_key.iter().chain(&self.nats_url).chain(&self.database_url);
+        let files = sources.map(|source| match source {
+            Source::Variable(name) => file_of(name),
+            Source::File(path, _) => Some(path.clone()),
+            Source::Inline(url, Place::Key { file, .. }) if has_password(url) => Some(file.clone()),
+            Source::Inline(..) => None,
+        });
+        let api_key = self.judge_api_key.as_ref().and_then(|(_, name)| file_of(name));
+        let mut files: Vec<_> = files.chain([api_key, file_of(CONSOLE_TOKEN)]).flatten().collect();
+        files.dedup();
+        files
+            .iter()
+            .filter(|file| {
+                file.metadata().is_ok_and(|found| found.permissions().mode() & 0o004 != 0)
+            })
+            .map(|file| {
+                let file = file.display();
+                format!("{file} holds a secret, and every user can read it. Run `chmod o-r` on it.")
+            })
+            .collect()
+    }
+
+    fn first(&self, sources: &[Source]) -> Result<Found, Error> {
+        let read = |source: &Source| match source {
+            Source::Variable(name) => self.variable(name),
+            Source::File(path, place) => read_file(path, place.clone()),
+            Source::Inline(secret, place) => Ok(Some((secret.clone(), place.clone()))),
+        };
+        sources.iter().find_map(|source| read(source).transpose()).transpose()
+    }
+
+    fn variable(&self, name: &str) -> Result<Found, Error> {
+        let (place, file_name) = (Place::Variable(name.into()), format!("{name}_FILE"));
+        match (self.env.get(name), self.env.get(&file_name)) {
+            (Some(_), Some(_)) => {
+                Err(place.error(format!("and {file_name} are both set. Unset one")))
+            }
+            (Some(value), None) => Ok(Some((value.into(), place))),
+            (None, Some(path)) => read_file(path.as_ref(), Place::Variable(file_name)),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn no_private_key(&self) -> Error {
+        let names = self.private_key.iter().filter_map(|source| match source {
+            Source::Variable(name) => Some(format!("{name}, {name}_FILE, ")),
+            Source::File(..) | Source::Inline(..) => None,
+        });
+        let names: String = names.collect();
+        let fix =
+            format!("Set one of {names}or `tregua.private_key_file`; `tregua init` makes a key");
+        Error::MissingSecret { what: "the private key", fix }
+    }
+}
+
+/// Serbero's variable is not tried once `[tregua]` says where the key is: a silent change of
+/// identity is worse than an error.
+fn private_key_sources(tregua: &Table, serbero: &Table) -> Result<Vec<Source>, Error> {
+    let own = tregua.parse("private_key_env", values::variable_name)?;
+    let serberos = serbero.parse("private_key_env", values::variable_name)?;
+    let mut sources = vec![Source::Variable(own.clone().unwrap_or("TREGUA_PRIVATE_KEY".into()))];
+    if let Some(field) = tregua.get("private_key_file") {
+        sources.push(Source::File(tregua.resolve(field.parse(values::path)?), field.place()));
+    } else if own.is_none() {
+        sources.push(Source::Variable(serberos.unwrap_or("SERBERO_PRIVATE_KEY".into())));
+    }
+    Ok(sources)
+}
+
+fn read_file(path: &std::path::Path, place: Place) -> Result<Found, Error> {
+    // A relative "path" that does not exist may be the secret itself, in the wrong variable.
+    let is_path = path.is_absolute() || path.exists();
+    let shown = if is_path { path.display().to_string() } else { "a file".into() };
+    let text = text::read(path).map(SecretString::from).map_err(|cause| {
+        place.error(format!(
+            "names {shown}, which cannot be read: {cause}. Give the path of the file that holds \
+             the secret"
+        ))
+    })?;
+    match text.expose_secret().trim() {
+        "" => Err(place.error(format!("names {shown}, which is empty. Put the secret in it"))),
+        secret => Ok(Some((secret.into(), place))),
+    }
+}
+
+fn checked(
+    found: Found,
+    fits: fn(&str) -> bool,
+    like: &str,
+) -> Result<Option<SecretString>, Error> {
+    match found {
+        Some((url, place)) if !fits(url.expose_secret()) => {
+            Err(place.error(format!("must be a URL like {like}")))
+        }
+        found => Ok(found.map(|(url, _)| url)),
+    }
+}
+
+fn has_password(url: &SecretString) -> bool {
+    url::Url::parse(url.expose_secret()).is_ok_and(|url| url.password().is_some())
+}
