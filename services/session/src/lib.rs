@@ -1,1 +1,91 @@
-//! The session role: the only writer of state.
+//! The session role: the only writer of state. It applies inputs, runs timers and emits jobs.
+//!
+//! Every decision is the core's. This crate holds no Nostr key and calls no model, and any number
+//! of replicas may run: PostgreSQL settles their races.
+
+mod alarm;
+mod apply;
+mod backlog;
+mod outbox;
+mod timers;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use tregua_bus::subjects::{DEAD, DeadLetter, INPUTS, PERMIT, WATCH_LIST};
+use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
+use tregua_domain::{DisputeId, Input, Rules};
+use tregua_store::{Store, StoreError};
+
+use crate::apply::Cases;
+
+/// Well under NATS's 1 MB a message.
+const WATCH_PAGE: u16 = 2000;
+
+/// How far behind ours a solver's clock may be.
+const SOLVER_SKEW: Duration = Duration::from_secs(60);
+
+/// Runs until `stop`, then finishes the steps in hand and publishes their jobs.
+pub async fn run(
+    bus: Bus,
+    store: Store,
+    rules: Arc<Rules>,
+    slots: usize,
+    stop: CancellationToken,
+) -> Result<(), BusError> {
+    let (outbox, to_publish) = outbox::channel();
+    let cases = Arc::new(Cases::new(store.clone(), rules, outbox));
+    let drained = CancellationToken::new();
+    let (for_inputs, for_letters) = (cases.clone(), store.clone());
+
+    let stepping = async {
+        let _drained = drained.drop_guard_ref();
+        let inputs =
+            bus.work(&INPUTS, slots, &stop, move |input| take_input(for_inputs.clone(), input));
+        let letters = bus.work(&DEAD, 1, &stop, move |letter| keep(for_letters.clone(), letter));
+        let permits = bus.answer(&PERMIT, &stop, |asked| cases.apply(asked.dispute, asked.body));
+        let lists = bus.answer(&WATCH_LIST, &stop, |asked| {
+            let store = &store;
+            async move { store.watch_list(asked.body, WATCH_PAGE).await.map_err(failure) }
+        });
+        let workers =
+            async { Ok(tokio::join!(inputs, letters, timers::run(&bus, &cases, slots, &stop))) };
+        tokio::try_join!(workers, permits, lists).map(drop)
+    };
+    tokio::join!(stepping, outbox::run(&bus, &store, to_publish, &drained)).0
+}
+
+async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
+    let dispute = match &input.body {
+        Input::Feedback(feedback) => {
+            let named =
+                feedback.dispute.as_ref().and_then(|id| id.as_str().parse::<DisputeId>().ok());
+            let meant = cases.store.dispute_meant(
+                feedback.solver,
+                named,
+                feedback.written_at + SOLVER_SKEW,
+            );
+            let Some(dispute) = meant.await.map_err(failure)? else {
+                tracing::debug!(solver = %feedback.solver, "feedback names no known dispute and follows no brief");
+                return Ok(());
+            };
+            dispute
+        }
+        _ => input.dispute,
+    };
+    cases.apply(dispute, input.body).await.map(drop)
+}
+
+async fn keep(store: Store, letter: Received<DeadLetter>) -> Outcome {
+    let DeadLetter { subject, cause, payload } = &letter.body;
+    store.keep_dead_letter(letter.dispute, subject, cause, payload).await.map_err(failure)
+}
+
+fn failure(error: StoreError) -> Failure {
+    if error.is_transient() {
+        Failure::Retry(error.to_string())
+    } else {
+        Failure::GiveUp(error.to_string())
+    }
+}

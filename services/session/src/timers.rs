@@ -1,0 +1,45 @@
+//! Waking the cases whose time has come.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+use tregua_bus::Bus;
+use tregua_domain::Input;
+
+use crate::apply::Cases;
+use crate::backlog::BacklogCheck;
+
+const BATCH: u16 = 128;
+
+pub(crate) async fn run(bus: &Bus, cases: &Cases, slots: usize, stop: &CancellationToken) {
+    let mut backlog = BacklogCheck::default();
+    while stop.run_until_cancelled(cases.alarm.rung()).await.is_some() {
+        let due = match cases.store.claim_due(BATCH).await {
+            Ok(due) => due,
+            Err(error) => {
+                tracing::warn!(%error, "cannot read the timers");
+                continue;
+            }
+        };
+        let more = (due.cases.len() == usize::from(BATCH)).then_some(Duration::ZERO);
+        if let Some(delay) = more.or(due.next_in) {
+            cases.alarm.ring_within(delay);
+        }
+        if due.cases.is_empty() {
+            continue;
+        }
+        let catching_up = backlog.holds_timers(bus).await;
+        let wake = |dispute| {
+            let tick = async move {
+                // The lease runs out, and the case comes due again.
+                if let Err(cause) = cases.apply(dispute, Input::Tick { catching_up }).await {
+                    tracing::warn!(%cause, "cannot wake a case");
+                }
+            };
+            tick.instrument(tregua_telemetry::dispute_span("session", "timer", dispute, None))
+        };
+        futures::stream::iter(due.cases).for_each_concurrent(slots, wake).await;
+    }
+}
