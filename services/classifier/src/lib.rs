@@ -1,1 +1,3 @@
 //! The classifier role: a turn in, facts out.
+
+pub mod builtin;

@@ -1,0 +1,72 @@
+//! A party's own side of the payment. The latest statement wins.
+
+use tregua_domain::Party;
+use tregua_domain::facts::Fact;
+
+use super::messages::Message;
+use super::{LIKELY, SURE};
+use crate::builtin::heads::Head;
+
+/// A later message that is this likely to go against "paid" or "received" puts it in doubt.
+const DOUBT: f32 = 0.3;
+
+/// The label that stands, which is empty if none does.
+pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
+    let head = Head::claim(party);
+    let mut held = Fact::<&str>::default();
+    for (at, message) in messages.iter().enumerate() {
+        let thought = &messages[at - message.continues..at];
+        let qualifies =
+            thought.iter().any(|piece| held.support.last() == Some(&piece.utterance.id));
+        let (label, confidence) = message.alone.best(head);
+        let retracts = message.alone.any(Head::Retract);
+        if message.language.foreign() >= LIKELY {
+            // What we cannot read may be a retraction.
+            if message.language.foreign() >= SURE && held.value == "received" {
+                held = Fact::default();
+            }
+        } else if message.alone.any(head) >= LIKELY {
+            held = restated(held, statement(message, head), retracts >= LIKELY);
+        } else if retracts >= LIKELY {
+            held = Fact::default();
+        } else if affirms(held.value) && qualifies {
+            held = qualified(held, message, head);
+        } else if affirms(held.value) {
+            let against = if label == held.value { retracts } else { retracts.max(confidence) };
+            held.confidence *= if against >= DOUBT { 1.0 - against } else { 1.0 };
+        }
+    }
+    held
+}
+
+fn affirms(label: &str) -> bool {
+    matches!(label, "sent" | "received")
+}
+
+fn statement(message: &Message, head: Head) -> Fact<&'static str> {
+    let (label, confidence) = message.alone.best(head);
+    let fact = Fact::new(label, confidence, vec![message.utterance.id]);
+    if affirms(label) { qualified(fact, message, head) } else { fact }
+}
+
+/// "Paid" and "received" must hold of the whole thought: "me llegó" / "el comprobante".
+fn qualified(mut fact: Fact<&'static str>, message: &Message, head: Head) -> Fact<&'static str> {
+    let (label, confidence) = message.joined.best(head);
+    if label != fact.value && confidence >= LIKELY {
+        return Fact::new(label, confidence, vec![message.utterance.id]);
+    }
+    fact.confidence = fact.confidence.min(message.joined.label(head, fact.value));
+    fact
+}
+
+/// Saying the same again, less clearly, neither weakens a statement nor supports it.
+fn restated<'a>(mut held: Fact<&'a str>, new: Fact<&'a str>, retracts: bool) -> Fact<&'a str> {
+    if held.value != new.value || held.confidence < SURE || retracts {
+        return new;
+    }
+    if new.confidence >= SURE {
+        held.confidence = held.confidence.max(new.confidence);
+        held.support.extend(new.support);
+    }
+    held
+}

@@ -1,0 +1,119 @@
+//! What the network sees of each token: its spelling, its classes, and the clause around it.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+use tregua_domain::Party;
+use tregua_domain::turn::Ask;
+
+use super::language::Spoken;
+use super::lexicon::{self, Class};
+use super::text::{Kind, Token};
+
+/// The hash of a feature's name, and how strongly it is present.
+pub(super) type Feature = (u32, f32);
+
+/// Who writes, and the question that is open.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Context {
+    pub party: Party,
+    pub ask: Option<Ask>,
+}
+
+/// A token in its clause.
+pub(super) struct Parsed<'a> {
+    pub token: &'a Token,
+    pub classes: Vec<Class>,
+    /// The [`SCOPES`] that are open here.
+    pub scopes: Vec<Class>,
+}
+
+/// Classes that colour the rest of their clause: negation, condition, hedge, report and tense.
+const SCOPES: [Class; 8] = ["not", "if", "si", "hedge", "says", "will", "would", "want"];
+
+/// Classes that colour their whole clause, such as what it is that arrived.
+const THEMES: [Class; 7] = ["money", "proof", "account", "pending", "hedge", "will", "them"];
+
+/// The features of each token, between those of a start mark and an end mark.
+pub(super) fn features(tokens: &[Token], context: Context, language: Spoken) -> Vec<Vec<Feature>> {
+    let party = context.party.to_string();
+    let ask = context.ask.map(|ask| ask.to_string()).unwrap_or_default();
+    let words = tokens.iter().filter(|token| token.kind != Kind::Stop).count();
+    let length = (words + 1).ilog2().min(4).to_string();
+    let edge = |side| {
+        vec![named(&[side]), named(&[side, &party, &ask]), named(&[side, "length", &length])]
+    };
+    let parsed = parse(tokens, language);
+    let contrast = parsed.iter().rposition(|word| word.classes.contains(&"but"));
+
+    let mut all = vec![edge("start")];
+    for clause in parsed.chunk_by(|word, next| !is_boundary(word, next)) {
+        let has = |class: &&Class| clause.iter().any(|word| word.classes.contains(class));
+        let mut shared = vec![named(&["party", &party]), named(&["ask", &ask])];
+        shared.extend(THEMES.iter().filter(has).map(|theme| named(&["theme", theme])));
+        let is_question = clause.last().is_some_and(|word| word.token.plain == "?");
+        shared.extend(is_question.then(|| named(&["question"])));
+        if let Some(contrast) = contrast {
+            shared.push(named(&["but", if all.len() > contrast { "after" } else { "before" }]));
+        }
+        all.extend(clause.iter().map(|word| [own(word, is_question), shared.clone()].concat()));
+    }
+    all.push(edge("end"));
+    all
+}
+
+pub(super) fn parse(tokens: &[Token], language: Spoken) -> Vec<Parsed<'_>> {
+    let mut parsed: Vec<Parsed> = Vec::with_capacity(tokens.len());
+    for token in tokens {
+        let mut word = Parsed { token, classes: lexicon::classes(token, language), scopes: vec![] };
+        if let Some(last) = parsed.last().filter(|last| !is_boundary(last, &word)) {
+            let open = |scope: &Class| last.scopes.contains(scope) || last.classes.contains(scope);
+            word.scopes = SCOPES.into_iter().filter(open).collect();
+        }
+        parsed.push(word);
+    }
+    parsed
+}
+
+/// Every run of `length` letters in a word, with its two ends marked.
+pub(super) fn grams(word: &str, length: usize) -> impl Iterator<Item = u32> {
+    let letters: Vec<char> = ['<'].into_iter().chain(word.chars()).chain(['>']).collect();
+    (length..=letters.len()).map(move |end| {
+        hash(letters[end - length..end].iter().flat_map(|&c| u32::from(c).to_le_bytes()))
+    })
+}
+
+pub(super) fn hash(bytes: impl IntoIterator<Item = u8>) -> u32 {
+    let mut hasher = FnvHasher::default();
+    bytes.into_iter().for_each(|byte| hasher.write_u8(byte));
+    let hash = hasher.finish();
+    (hash ^ (hash >> 32)) as u32
+}
+
+fn is_boundary(word: &Parsed, next: &Parsed) -> bool {
+    word.token.kind == Kind::Stop
+        || next.classes.iter().any(|class| matches!(*class, "but" | "because" | "and"))
+}
+
+fn own(word: &Parsed, is_question: bool) -> Vec<Feature> {
+    let Token { kind, written, plain } = word.token;
+    let mut features = vec![named(&["word", plain])];
+    if written != plain {
+        features.push(named(&["written", written]));
+    }
+    if *kind == Kind::Word {
+        let strength = 1.0 / (plain.len() as f32).sqrt();
+        features.extend(grams(plain, 3).chain(grams(plain, 4)).map(|gram| (gram, 0.7 * strength)));
+    }
+    features.extend(word.scopes.iter().map(|scope| named(&["scope", scope])));
+    for class in &word.classes {
+        features.push(named(&["class", class]));
+        features.extend(word.scopes.iter().map(|scope| named(&["scope", scope, class])));
+        features.extend(is_question.then(|| named(&["question", class])));
+    }
+    features
+}
+
+fn named(parts: &[&str]) -> Feature {
+    (hash(parts.iter().flat_map(|part| part.bytes().chain([0]))), 1.0)
+}

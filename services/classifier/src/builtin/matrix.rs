@@ -1,0 +1,56 @@
+//! Rows of weights, stored at one byte a weight.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Packed", into = "Packed")]
+pub(super) struct Matrix<const N: usize>(pub Vec<[f32; N]>);
+
+#[derive(Serialize, Deserialize)]
+struct Packed {
+    step: f32,
+    steps: Vec<i8>,
+}
+
+impl<const N: usize> Matrix<N> {
+    /// The sum of the rows, each times its input.
+    pub(super) fn apply(&self, inputs: &[f32]) -> [f32; N] {
+        let mut sum = [0.0; N];
+        for (row, &input) in self.0.iter().zip(inputs) {
+            add(&mut sum, row, input);
+        }
+        sum
+    }
+}
+
+/// `sum += row * factor`
+#[inline(always)]
+pub(super) fn add(sum: &mut [f32], row: &[f32], factor: f32) {
+    sum.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * factor);
+}
+
+/// Sums in lanes, which the compiler can vectorise without changing the result.
+#[inline(always)]
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+    let mut lanes = [0.0; 16];
+    for (a, b) in a.iter().zip(b) {
+        (0..16).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+impl<const N: usize> From<Matrix<N>> for Packed {
+    fn from(matrix: Matrix<N>) -> Packed {
+        let weights = matrix.0.as_flattened();
+        let step = weights.iter().map(|weight| weight.abs()).fold(f32::EPSILON, f32::max) / 127.0;
+        Packed { step, steps: weights.iter().map(|weight| (weight / step).round() as i8).collect() }
+    }
+}
+
+impl<const N: usize> From<Packed> for Matrix<N> {
+    fn from(Packed { step, steps }: Packed) -> Matrix<N> {
+        let rows = steps.as_chunks::<N>().0.iter();
+        Matrix(rows.map(|row| row.map(|steps| f32::from(steps) * step)).collect())
+    }
+}
