@@ -147,8 +147,12 @@ fn gather(session: &Session, facts: &Facts, rules: &Rules) -> Decision {
             .filter(|_| side.awaited.is_none() && !side.timed_out)
     });
     let either = |holds: &dyn Fn(Party) -> bool| Party::BOTH.into_iter().any(holds);
-    if either(&|party| questions[party].is_some() && sides[party].asked.rounds >= rules.max_rounds)
-    {
+    let volunteered = facts.buyer.buyer_details.value && facts.seller.seller_checked.value;
+    if facts.claims_conflict() && volunteered {
+        Decision::HandOff(Reason::ConflictingClaims)
+    } else if either(&|party| {
+        questions[party].is_some() && sides[party].asked.rounds >= rules.max_rounds
+    }) {
         Decision::HandOff(Reason::RoundLimit)
     } else if either(&|party| questions[party].is_some()) {
         Decision::Ask(questions)

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::notices::{alert, mediating, report};
 pub(crate) use self::quotes::pages;
+use crate::case::Side;
 use crate::facts::{BuyerPayment, SellerReceipt};
+use crate::policy::FLOOD_TURNS;
 use crate::{Case, Party, Path, Reason, Time, Words};
 
 /// A case in twenty seconds: who claims what, what conflicts, what is missing, how long is left.
@@ -74,7 +76,11 @@ impl Brief {
             text: if lines.is_empty() { "None found.".into() } else { lines.join("\n").into() },
         };
         Brief {
-            summary: format!("{}\n{claims}\n{}", occasion.explained(), notices::escrow(case, now)),
+            summary: format!(
+                "{}\n{claims}\n{}",
+                occasion.explained(case),
+                notices::escrow(case, now)
+            ),
             sections: sections.map(section).into(),
         }
     }
@@ -91,60 +97,54 @@ impl fmt::Display for Brief {
 }
 
 impl Occasion {
-    fn explained(self) -> &'static str {
+    fn explained(self, case: &Case) -> String {
         match self {
             Occasion::Invited(Path::PaymentArrived) => {
-                "No action needed yet: both parties are invited to finish the trade."
+                "No action needed yet: both parties are invited to finish the trade.".into()
             }
             Occasion::Invited(Path::PaymentNotSent) => {
-                "No action needed yet: the buyer is invited to agree a way on with the seller."
+                "No action needed yet: the buyer is invited to talk it over with the seller.".into()
             }
-            Occasion::HandedOff(reason) => match reason {
-                Reason::HumanRequested => "Please take this dispute: a party asked for a person.",
-                Reason::FraudSignal => "Please take this dispute: a party's words suggest fraud.",
-                Reason::ConflictingClaims => {
-                    "Please take this dispute: the claims about the payment conflict."
-                }
-                Reason::OutsideScope => {
-                    "Please take this dispute: it is about more than whether the payment came."
-                }
-                Reason::FactsGathered => {
-                    "Please take this dispute: both have answered, and the trade is still open."
-                }
-                Reason::SelfResolutionStalled => {
-                    "Please take this dispute: the parties were invited to finish it, and have not."
-                }
-                Reason::Unresponsive => {
-                    "Please take this dispute: a party has not answered, even after a reminder."
-                }
-                Reason::RoundLimit => {
-                    "Please take this dispute: repeated questions got no clear answer."
-                }
-                Reason::Uncertain => {
-                    "Please take this dispute: it is not clear what happened to the payment."
-                }
-                Reason::JudgeUnavailable => {
-                    "Please take this dispute: the classifier is down, so the latest messages are unread."
-                }
-                Reason::Flood => "Please take this dispute: a party is sending too many messages.",
-                Reason::OpeningFailed => {
-                    "Please take this dispute: Tregua never got it from the node."
-                }
-                Reason::EscrowExpiring => {
-                    "Please take this dispute now: the escrow is running out."
-                }
-                Reason::AuthorityBoundaryAttempt => {
-                    "Please take this dispute: a drafted question spoke of the funds, and was not sent."
-                }
-                Reason::AuthorizationLost => {
-                    "Please take this dispute: the node no longer accepts Tregua as its solver."
-                }
-                Reason::DeliveryFailed => {
-                    "Please take this dispute: Tregua's messages are not reaching a party."
-                }
-            },
+            Occasion::HandedOff(reason) => {
+                format!("Please take this dispute: {}.", cause(case, reason))
+            }
         }
     }
+}
+
+fn cause(case: &Case, reason: Reason) -> String {
+    let session = case.session.as_ref();
+    let who = |did: fn(&Side) -> bool| match Party::BOTH
+        .map(|party| session.is_some_and(|session| did(&session.sides[party])))
+    {
+        [true, true] => "both parties",
+        [true, false] => "the buyer",
+        [false, true] => "the seller",
+        [false, false] => "a party",
+    };
+    let invited = session.is_some_and(|session| session.invitation.is_some());
+    let (subject, rest) = match reason {
+        Reason::HumanRequested => (who(|it| it.reading.wants_human.value), "asked for a person"),
+        Reason::FraudSignal => (who(|it| it.raised_fraud), "wrote something that points to fraud"),
+        Reason::Unresponsive => (who(|it| it.timed_out), "did not answer, even after a reminder"),
+        Reason::Flood => (who(|it| it.floods >= FLOOD_TURNS), "sent too many messages"),
+        Reason::ConflictingClaims | Reason::Uncertain if invited => {
+            ("the story", "changed after the invitation")
+        }
+        Reason::ConflictingClaims => ("the claims", "about the payment conflict"),
+        Reason::OutsideScope => ("it", "is about more than whether the payment came"),
+        Reason::FactsGathered => ("both", "have answered, and the trade is still open"),
+        Reason::SelfResolutionStalled => ("the invitation", "to finish the trade led nowhere"),
+        Reason::RoundLimit => ("repeated questions", "got no clear answer"),
+        Reason::Uncertain => ("it", "is not clear what happened to the payment"),
+        Reason::JudgeUnavailable => ("the classifier", "could not read the latest messages"),
+        Reason::OpeningFailed => ("Tregua", "never got it from the node"),
+        Reason::EscrowExpiring => ("the escrow", "is running out"),
+        Reason::AuthorityBoundaryAttempt => ("a draft", "spoke of the funds, and was not sent"),
+        Reason::AuthorizationLost => ("the node", "no longer accepts Tregua as its solver"),
+        Reason::DeliveryFailed => ("Tregua's messages", "are not reaching a party"),
+    };
+    format!("{subject} {rest}")
 }
 
 /// A party's claim about the payment, to follow "the buyer" or "the seller".
@@ -157,6 +157,7 @@ fn claim(case: &Case, party: Party) -> &'static str {
         (_, SellerReceipt::SaysReceivedWithProblem) => "says it arrived with a problem",
         (_, SellerReceipt::SaysNotReceived) => "says it has not arrived",
         _ if case.written_by(party).next().is_none() => "has not written",
+        _ if case.unread(party).next().is_some() => "has written, but that is not classified",
         _ => "has made no clear statement about the payment",
     }
 }

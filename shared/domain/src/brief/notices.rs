@@ -1,5 +1,6 @@
 //! The bodies of the short messages to solvers.
 
+use super::quotes::excerpt;
 use crate::time::spoken;
 use crate::{Case, Holder, Order, Party, Status, Time};
 
@@ -62,7 +63,7 @@ pub(super) fn opening(case: &Case, now: Time) -> String {
 pub(super) fn trade(order: &Order) -> String {
     let id = order.id.map(|id| format!(" {id}")).unwrap_or_default();
     let sats = order.sats.map(|sats| format!(" for {sats} sats")).unwrap_or_default();
-    format!("Order{id}: {}{sats}, by “{}”.", order.fiat(), order.payment_method.cut(120).one_line())
+    format!("Order{id}: {}{sats}, by “{}”.", order.fiat(), excerpt(&order.payment_method, 120))
 }
 
 pub(super) fn escrow(case: &Case, now: Time) -> String {

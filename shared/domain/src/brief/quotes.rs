@@ -1,6 +1,7 @@
 //! A party's words for a solver: verbatim, on one line, behind a prefix that the party cannot write.
 
 use crate::case::Message;
+use crate::{Attachment, Line, Words};
 
 /// A brief cuts a quote here. The transcript has all of it.
 const QUOTE_CHARS: usize = 280;
@@ -8,19 +9,26 @@ const QUOTE_CHARS: usize = 280;
 /// Escaped, encrypted and encoded, a page of this many bytes stays within a relay's 64 KiB.
 const PAGE_BYTES: usize = 16_000;
 
-/// `#3 14:05 “…”`, with the question before it if the words are too few to stand alone.
-pub(super) fn quote(message: &Message, question: Option<&Message>) -> String {
-    let cut = message.text.cut(QUOTE_CHARS);
-    let more = if cut == message.text { "" } else { " […]" };
+/// `#3 14:05 “…”`, with the question before it if the words are too few to stand alone. The
+/// party's words end the line, so that they cannot pose as a note of ours.
+pub(super) fn quote(message: &Message, question: Option<Line>) -> String {
     let bare = message.text.as_str().split_whitespace().count() <= 2;
-    let asked = question.and_then(Message::question).filter(|_| bare).and_then(|line| line.gist());
+    let asked = question.filter(|_| bare).and_then(Line::gist);
     let asked = asked.map(|gist| format!(" (asked {gist})")).unwrap_or_default();
-    let text = if cut.as_str().is_empty() {
-        String::new()
-    } else {
-        format!(" “{}”{more}{asked}", cut.one_line())
-    };
-    format!("{} {}{text}{}", message.id, message.at.clock(), enclosures(message))
+    let prefix = format!("{} {}{}", message.id, message.at.clock(), enclosures(message));
+    match excerpt(&message.text, QUOTE_CHARS) {
+        text if text.is_empty() => prefix,
+        text => format!("{prefix}{asked} “{text}”"),
+    }
+}
+
+/// At most `chars` characters on one line, counted once spelt out, and a mark if there are more.
+pub(super) fn excerpt(words: &Words, chars: usize) -> String {
+    let line = words.one_line();
+    match line.char_indices().nth(chars) {
+        Some((end, _)) => format!("{} […]", &line[..end]),
+        None => line,
+    }
 }
 
 /// The messages in full, as pages that each fit one Nostr event.
@@ -60,9 +68,9 @@ fn lines(message: &Message) -> Vec<String> {
 }
 
 fn enclosures(message: &Message) -> String {
-    let file =
-        message.attachment().map(|file| format!(" [file “{}”]", file.filename.cut(80).one_line()));
-    let key =
-        message.shared_key().map(|key| format!(" [trade chat key {}]", key.cut(64).one_line()));
+    // Text follows a file's name, so the name must not be able to close its own quotes.
+    let name = |file: &Attachment| excerpt(&file.filename, 80).replace(['“', '”'], "\"");
+    let file = message.attachment().map(|file| format!(" [file “{}”]", name(file)));
+    let key = message.shared_key().map(|key| format!(" [trade chat key {}]", excerpt(key, 64)));
     file.into_iter().chain(key).collect()
 }

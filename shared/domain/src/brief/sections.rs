@@ -73,10 +73,11 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
 
     let reputation = match case.order().map(|order| order.reputation[party]).unwrap_or_default() {
         Reputation::Rated { reviews: 0, days, .. } => {
-            format!("no reviews yet, {days} days on this node")
+            format!("no reviews yet, {days} d on this node")
         }
         Reputation::Rated { rating, reviews, days } => {
-            format!("{rating:.1} of 5 from {reviews} reviews, {days} days on this node")
+            let s = if reviews == 1 { "" } else { "s" };
+            format!("{rating:.1} of 5 from {reviews} review{s}, {days} d on this node")
         }
         Reputation::Private => "private".into(),
         Reputation::Unknown => "not known".into(),
@@ -198,7 +199,7 @@ fn quoted(case: &Case, party: Party, wanted: impl Iterator<Item = MessageId>) ->
     let mut lines = Vec::new();
     for message in case.conversation().into_iter().filter(|message| message.party == party) {
         if message.is_ours() {
-            question = Some(message);
+            question = message.question();
         } else if chosen.contains(&message.id) {
             lines.push(format!("  {}", quotes::quote(message, question)));
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DeliveryId, Line, Recipient, Seal, Time, Words};
+use crate::{DeliveryId, Line, Party, Recipient, Seal, Time, Words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Delivery {
@@ -42,6 +42,10 @@ impl Delivery {
 
     pub fn asks(&self) -> bool {
         self.lines().iter().any(|line| line.is_question())
+    }
+
+    pub(crate) fn asks_of(&self, party: Party) -> bool {
+        self.asks() && self.to.party() == Some(party)
     }
 
     pub fn invites(&self) -> bool {

@@ -127,6 +127,11 @@ impl Case {
         self.transcript.iter().filter(theirs).filter(|message| !message.is_ours())
     }
 
+    /// Whether a question to `party` is still on its way to a relay.
+    pub(crate) fn is_asking(&self, party: Party) -> bool {
+        self.deliveries.iter().any(|delivery| delivery.asks_of(party))
+    }
+
     /// What `party` wrote that no turn has read.
     pub fn unread(&self, party: Party) -> impl Iterator<Item = &Message> {
         let read_to = self.session.as_ref().map(|session| session.sides[party].read_to);

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Take;
 use crate::facts::{Facts, Reading};
 use crate::rules::ESCROW_MARGIN;
-use crate::{Language, Line, MessageId, Order, Path, PerParty, Reason, SessionState, Time, TurnId};
+use crate::{
+    Language, Line, MessageId, Order, Party, Path, PerParty, Reason, SessionState, Time, TurnId,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Session {
@@ -121,5 +123,10 @@ impl Session {
 impl Asked {
     pub fn times(&self, question: Line) -> u32 {
         self.times.get(&question).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn count(&mut self, party: Party, question: Line) {
+        self.rounds += u32::from(question != Line::opening_question(party));
+        *self.times.entry(question).or_default() += 1;
     }
 }

@@ -72,9 +72,10 @@ pub struct Seen {
 pub enum Explanation {
     /// Each is ours.
     Ours,
-    /// The latest answer has no revision yet; or it has a late one from a relay's store, which
-    /// may be a takeover that replaced ours.
+    /// The latest answer has no revision yet.
     Unseen,
+    /// The latest answer has a late revision: its own, or that of a takeover just after it.
+    Doubtful,
     /// No answer explains the newest.
     Foreign,
 }
@@ -95,7 +96,11 @@ impl Take {
 
     /// Whether we may write to the parties.
     pub fn is_ours(&self) -> bool {
-        matches!(self.phase, Phase::Answered | Phase::Held)
+        match self.phase {
+            Phase::Held => true,
+            Phase::Answered => self.explain() != Explanation::Doubtful,
+            _ => false,
+        }
     }
 
     /// Whether an answer dated `at` went to the assistant that held the case before us.
@@ -106,24 +111,44 @@ impl Take {
     /// An answer explains one revision within ten seconds of it, and all older ones.
     pub fn explain(&self) -> Explanation {
         let mut explained_to = self.inherited_to;
-        let mut latest_seen = true;
+        let mut latest = Explanation::Ours;
         for answer in &self.answers {
             explained_to = explained_to.max(Some(answer.at - WINDOW - Duration::from_millis(1)));
-            let mut near = self
-                .revisions
-                .iter()
-                .filter(|seen| Some(seen.at) > explained_to && seen.at <= answer.at + WINDOW);
-            let first = near.next();
-            let last_on_time =
-                near.rfind(|seen| answer.after_silence && seen.at <= answer.at + USUAL_LAG);
-            let own = last_on_time.or(first);
-            latest_seen = own.is_some_and(|seen| !seen.backlog || seen.at <= answer.at + USUAL_LAG);
+            let is_near =
+                |seen: &&Seen| Some(seen.at) > explained_to && seen.at <= answer.at + WINDOW;
+            let own = answer.own(self.revisions.iter().filter(is_near));
+            latest = match own {
+                None => Explanation::Unseen,
+                // A relay's store keeps only the newest, and a lost take muddles the count.
+                Some(seen) if answer.is_late(seen) && (seen.backlog || answer.after_silence) => {
+                    Explanation::Doubtful
+                }
+                Some(_) => Explanation::Ours,
+            };
             explained_to = explained_to.max(own.map(|seen| seen.at));
         }
         match self.revisions.last() {
             Some(newest) if Some(newest.at) > explained_to => Explanation::Foreign,
-            _ if latest_seen => Explanation::Ours,
-            _ => Explanation::Unseen,
+            _ => latest,
         }
+    }
+}
+
+impl Answer {
+    /// Which of the revisions `near` it, oldest first, this answer's take caused.
+    fn own<'a>(&self, mut near: impl Iterator<Item = &'a Seen>) -> Option<&'a Seen> {
+        let mut own = near.next()?;
+        if self.after_silence {
+            for next in near {
+                if !self.is_late(next) || own.at + USUAL_LAG < self.at {
+                    own = next;
+                }
+            }
+        }
+        Some(own)
+    }
+
+    fn is_late(&self, seen: &Seen) -> bool {
+        seen.at > self.at + USUAL_LAG
     }
 }

@@ -54,6 +54,14 @@ impl Line {
         }
     }
 
+    /// The status line that tells the other party that we wait for `party`.
+    pub(crate) fn awaiting(party: Party) -> Line {
+        match party {
+            Party::Buyer => Line::StatusAwaitingBuyer,
+            Party::Seller => Line::StatusAwaitingSeller,
+        }
+    }
+
     /// The fact that this line asks about, if it is a question.
     pub fn ask(self) -> Option<Ask> {
         match self {
@@ -86,6 +94,10 @@ impl Line {
 
     pub fn is_invitation(self) -> bool {
         matches!(self, Line::Invitation | Line::NotPaid)
+    }
+
+    pub(crate) fn is_status(self) -> bool {
+        self == Line::StatusHandedOff || self.blank() == Some("{time}")
     }
 
     pub(crate) fn outlives_a_handoff(self) -> bool {

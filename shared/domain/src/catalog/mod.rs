@@ -91,7 +91,7 @@ impl Catalogs {
     ) -> Result<Catalogs, CatalogError> {
         let embedded = EMBEDDED.files().filter_map(|file| {
             Some((
-                Language::from(file.path().file_stem()?.to_str()?),
+                Language::from(file.path().to_str()?.strip_suffix(".toml")?),
                 file.contents_utf8()?.to_owned(),
             ))
         });
@@ -140,8 +140,9 @@ impl Catalogs {
     }
 
     pub fn language_of(&self, currency: &Currency) -> Option<&Language> {
-        let lists =
-            |catalog: &Catalog| catalog.currencies.iter().any(|code| code == currency.as_str());
+        let lists = |catalog: &Catalog| {
+            catalog.currencies.iter().any(|code| code.eq_ignore_ascii_case(currency.as_str()))
+        };
         self.by_language.iter().find(|(_, catalog)| lists(catalog)).map(|(language, _)| language)
     }
 

@@ -59,7 +59,10 @@ pub fn judge(channel: &Channel, reading: &Reading, catalogs: &Catalogs) -> Optio
             || reading.seller_receipt.value == SellerReceipt::SaysReceived
     });
     let courteous = |message: &Utterance| {
-        message.attachments == 0 && catalogs.words().courtesies.covers(message.text.as_str())
+        let text = message.text.as_str();
+        message.attachments == 0
+            && !text.contains(['?', '¿'])
+            && catalogs.words().courtesies.covers(text)
     };
     let answers_us = earlier
         .iter()

@@ -104,7 +104,7 @@ impl Step<'_> {
             (Recipient::Party { party, .. }, Purpose::Chat { session, lines }) => {
                 let at = delivery.attempted_at.unwrap_or(self.now);
                 self.append(session, party, at, delivery.text, Author::Tregua { lines });
-                if asks {
+                if asks && self.case.live_session().is_some_and(|live| live.number == session) {
                     self.question_arrived(party, at);
                 }
             }

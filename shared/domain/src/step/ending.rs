@@ -3,6 +3,7 @@
 use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
+use crate::case::Purpose;
 use crate::{Holder, Lifecycle, SessionState, Status, brief};
 
 impl Step<'_> {
@@ -52,7 +53,7 @@ impl Step<'_> {
     /// Ends all talk and all chasing.
     pub(super) fn close_session(&mut self) {
         self.case.chase_at = None;
-        self.cancel(|delivery| delivery.to.party().is_some());
+        self.cancel(|delivery| delivery.purpose != Purpose::Notice);
         self.move_to(SessionState::Closed);
         if let Some(session) = &mut self.case.session {
             session.turn = None;

@@ -12,10 +12,12 @@ use crate::catalog::Blanks;
 use crate::gate::Verdict;
 use crate::policy::{self, Decision};
 use crate::time::backoff;
-use crate::{Line, Order, Party, Path, PerParty, Recipient, SessionState, Time};
+use crate::{Line, Party, Path, PerParty, Recipient, SessionState, Time};
 
-/// The least time between two status lines. It doubles each time, so a loop with a bot dies out.
+/// The least time between two status lines. After the first few it doubles each time, so a loop
+/// with a slow bot dies out.
 const STATUS_INTERVAL: Duration = Duration::from_mins(2);
+const PROMPT_STATUSES: u32 = 3;
 const LONGEST_STATUS_INTERVAL: Duration = Duration::from_hours(1);
 
 impl Step<'_> {
@@ -53,8 +55,7 @@ impl Step<'_> {
         let since = self.now;
         let side = &mut self.live()?.sides[party];
         side.awaited = Some(Awaited { question, since, reminded: false });
-        side.asked.rounds += u32::from(question != Line::opening_question(party));
-        *side.asked.times.entry(question).or_default() += 1;
+        side.asked.count(party, question);
         self.say(party, &[question])
     }
 
@@ -73,11 +74,8 @@ impl Step<'_> {
         if lines.iter().any(|&line| line == Line::Handoff || line.is_invitation()) {
             (side.statuses, side.status_at) = (0, Some(now));
         }
-        let text = rules.catalogs.render(
-            &side.language,
-            &lines,
-            &Blanks { amount: Order::fiat(order), time },
-        );
+        let text =
+            rules.catalogs.render(&side.language, &lines, &Blanks { amount: order.fiat(), time });
         let to = Recipient::Party { party, key: order.trade_keys[party] };
         let purpose = Purpose::Chat { session: session.number, lines: lines.clone() };
         let delivery = self.queue(to, text.into(), purpose);
@@ -88,8 +86,9 @@ impl Step<'_> {
     fn follow_policy(&mut self, verdicts: &PerParty<Option<&Verdict>>, stale: bool) -> Applied {
         let (rules, now, confirmed) = (self.rules, self.now, self.receipt_is_confirmed());
         let session = self.live()?;
+        let invited = session.invitation.is_some();
         let decision = match policy::decide(session, confirmed, rules, now) {
-            decision @ Decision::HandOff(reason) if !stale || reason.is_urgent() => decision,
+            decision @ Decision::HandOff(reason) if invited || reason.is_urgent() => decision,
             _ if stale => Decision::Wait,
             decision => decision,
         };
@@ -116,9 +115,7 @@ impl Step<'_> {
                 self.invite(path)?;
                 SessionState::SummaryPending
             }
-            Decision::Wait if !stale && self.live()?.invitation.is_some() => {
-                SessionState::SummaryPending
-            }
+            Decision::Wait if invited && !stale => SessionState::SummaryPending,
             Decision::Wait | Decision::Hold => SessionState::AwaitingResponse,
         };
         self.move_to(next);
@@ -140,7 +137,7 @@ impl Step<'_> {
             .any(|message| message.at > question.at && support.contains(&message.id))
     }
 
-    /// A question that the gate silences is still owed: it goes out as the reminder.
+    /// A question that the gate silences is still owed: it goes out in the reminder's place.
     fn put_questions(
         &mut self,
         questions: PerParty<Option<Line>>,
@@ -148,6 +145,7 @@ impl Step<'_> {
     ) -> Applied {
         for party in Party::BOTH {
             let Some(question) = questions[party] else { continue };
+            self.cancel(|delivery| delivery.lines().contains(&Line::StatusWaiting));
             if verdicts[party].is_none_or(|verdict| verdict.reply) {
                 self.ask(party, question)?;
             } else {
@@ -162,8 +160,9 @@ impl Step<'_> {
         let (rules, at) = (self.rules, self.now);
         // The seller's opening question stands when the buyer says "not paid": it may be all they got.
         self.cancel(|delivery| {
-            delivery.asks()
-                && (path == Path::PaymentArrived || delivery.to.party() == Some(Party::Buyer))
+            delivery.lines().iter().any(|line| line.is_status())
+                || delivery.asks_of(Party::Buyer)
+                || (delivery.asks() && path == Path::PaymentArrived)
         });
         let session = self.live()?;
         session.invitation = Some(Invitation { path, at });
@@ -209,8 +208,11 @@ impl Step<'_> {
         let now = self.now;
         let session = self.case.live_session().ok_or(Ignored("no session is live"))?;
         let side = &session.sides[party];
-        let interval =
-            backoff(STATUS_INTERVAL, side.statuses.saturating_sub(1), LONGEST_STATUS_INTERVAL);
+        let interval = backoff(
+            STATUS_INTERVAL,
+            side.statuses.saturating_sub(PROMPT_STATUSES),
+            LONGEST_STATUS_INTERVAL,
+        );
         if side.status_at.is_some_and(|last| now < last + interval) {
             return Err(Ignored("they had a status line a moment ago"));
         }
@@ -219,19 +221,15 @@ impl Step<'_> {
         } else if side.awaited.is_some() {
             return Err(Ignored("our question to them is still open"));
         } else if let Some(until) = timers::answer_due(session, party.other(), self.rules) {
-            (
-                if party == Party::Buyer {
-                    Line::StatusAwaitingSeller
-                } else {
-                    Line::StatusAwaitingBuyer
-                },
-                until,
-            )
+            (Line::awaiting(party.other()), until)
         } else {
             let ends = |(at, timer)| matches!(timer, Timer::HandOff(_)).then_some(at);
             let until = timers::all(&self.case, self.rules).into_iter().filter_map(ends).min();
             (Line::StatusWaiting, until.ok_or(Ignored("nothing is awaited"))?)
         };
+        if time < now {
+            return Err(Ignored("the wait is over, and its timer is about to fire"));
+        }
         let side = &mut self.live()?.sides[party];
         (side.statuses, side.status_at) = (side.statuses + 1, Some(now));
         self.say_with_time(party, &[line], time)

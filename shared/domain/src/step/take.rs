@@ -23,6 +23,9 @@ const QUEUE_PATIENCE: Duration = Duration::from_mins(2);
 /// Each take notifies both parties. After this many answers with no revision, the answers suffice.
 const MAX_RETAKES_FOR_A_REVISION: u32 = 3;
 
+const UNREGISTERED: &str = "The node refused Tregua's key: it seems not to be registered as a \
+                            solver. The operator can run `tregua doctor`.";
+
 impl Step<'_> {
     pub(super) fn request_take(&mut self) -> Applied {
         let now = self.now;
@@ -75,9 +78,9 @@ impl Step<'_> {
             return Ok(());
         }
         // The node works serially: an answer means that every earlier take is done with.
-        let earlier = take.unanswered.iter().position(|&sent| Some(sent) == request).unwrap_or(0);
-        take.unanswered.drain(..take.unanswered.len().min(earlier + 1));
-        take.answers.push(Answer { event, at, after_silence: earlier > 0 });
+        let answered = take.unanswered.iter().position(|&sent| request.is_none_or(|id| id == sent));
+        let done = take.unanswered.drain(..answered.map_or(0, |index| index + 1)).count();
+        take.answers.push(Answer { event, at, after_silence: done > 1 });
         take.answers.sort_by_key(|answer| answer.at);
         let (settled, is_first) = (take.unanswered.is_empty(), session.order.is_none());
         session.order.get_or_insert(order);
@@ -161,7 +164,10 @@ impl Step<'_> {
             {
                 return self.hold();
             }
-            Explanation::Ours | Explanation::Unseen => {}
+            Explanation::Doubtful if take.phase == Phase::Held => {
+                return self.wait_in(Phase::Answered);
+            }
+            Explanation::Ours | Explanation::Unseen | Explanation::Doubtful => {}
         }
         Ok(())
     }
@@ -199,12 +205,12 @@ impl Step<'_> {
     /// The dispute has not ended, or the session would be closed.
     fn judge_refusal(&mut self, reason: &str) -> Applied {
         let session = self.live()?;
-        if session.take.explain() == Explanation::Foreign {
+        if matches!(session.take.explain(), Explanation::Foreign | Explanation::Doubtful) {
             return self.taken_by_human();
         }
         let was_ours = session.order.is_some();
         self.rest(match reason {
-            "invalid_pubkey" => "The node refused Tregua's key: it is not registered as a solver. The operator can run `tregua doctor`.".into(),
+            "invalid_pubkey" => UNREGISTERED.into(),
             other => format!("The node refused the request: {other}."),
         })?;
         if was_ours { self.hand_off(Reason::AuthorizationLost) } else { Ok(()) }

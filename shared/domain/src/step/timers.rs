@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Applied, Step};
 use crate::audit::Audit;
-use crate::case::{Awaited, Case, Session};
+use crate::case::{Awaited, Case, Explanation, Session};
 use crate::rules::{ABANDON_AFTER, ESCROW_MARGIN};
 use crate::{DeliveryId, Line, Party, PerParty, Reason, Rules, SessionState, Time};
 
@@ -56,10 +56,14 @@ impl Step<'_> {
     }
 
     fn party_is_silent(&mut self, party: Party) -> Applied {
-        let since = self.now;
+        let (since, withheld) = (self.now, self.has_replied(party));
         let side = &mut self.live()?.sides[party];
         if let Some(Awaited { question, reminded: false, .. }) = side.awaited {
             side.awaited = Some(Awaited { question, since, reminded: true });
+            if withheld {
+                side.asked.count(party, question);
+                return self.say(party, &[question]);
+            }
             return self.say(party, &[Line::Reminder, question]);
         }
         (side.awaited, side.timed_out) = (None, true);
@@ -95,16 +99,20 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             let stalled =
                 session.invitation.map(|invitation| invitation.at + rules.self_resolution_timeout);
             set(stalled, Timer::HandOff(Reason::SelfResolutionStalled));
+            let held = session.held_since.filter(|_| !unread.buyer && !unread.seller);
             set(
-                session.held_since.map(|since| since + rules.handoff_grace),
+                held.map(|since| since + rules.handoff_grace),
                 Timer::HandOff(Reason::FactsGathered),
             );
-            for party in Party::BOTH.into_iter().filter(|&party| !unread[party]) {
+            // Nobody is silent who has written, or whom our question has not reached.
+            for party in Party::BOTH.into_iter().filter(|&it| !unread[it] && !case.is_asking(it)) {
                 set(silence_due(session, party, rules), Timer::Silence(party));
             }
         }
-        // A take that never worked is not worth retrying once the case is with the solvers.
-        if session.handoff.is_none() || session.order.is_some() {
+        // Once the case is with the solvers, a take that never worked is retried only to learn
+        // whose revision has appeared.
+        let appeared = session.take.explain() == Explanation::Foreign;
+        if session.handoff.is_none() || session.order.is_some() || appeared {
             set(session.take.deadline, Timer::Take);
         }
         match session.turn {

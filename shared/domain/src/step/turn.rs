@@ -40,8 +40,10 @@ impl Step<'_> {
     }
 
     pub(super) fn turn_failed(&mut self, turn: TurnId) -> Applied {
-        self.finish_turn(turn)?;
-        self.hand_off(Reason::JudgeUnavailable)
+        self.live()?.turn.filter(|out| out.id == turn).ok_or(Ignored("this turn is over"))?;
+        // In this order, so that the brief shows the turn's messages as unread.
+        self.hand_off(Reason::JudgeUnavailable)?;
+        self.finish_turn(turn).map(drop)
     }
 
     pub(super) fn turn_read(&mut self, result: Box<TurnResult>) -> Applied {
@@ -85,7 +87,7 @@ impl Step<'_> {
         Ok(wrote)
     }
 
-    fn take_in(&mut self, party: Party, reading: Reading) -> Applied {
+    fn take_in(&mut self, party: Party, mut reading: Reading) -> Applied {
         let speaks_it = self.rules.catalogs.speaks(&reading.language.value);
         let side = &mut self.live()?.sides[party];
         let retracted =
@@ -95,28 +97,26 @@ impl Step<'_> {
         }
         side.raised_fraud |= reading.fraud_signal.value;
         side.timed_out = false;
+        if side.reading.wants_human.value {
+            reading.wants_human = std::mem::take(&mut side.reading.wants_human);
+        }
         side.reading = reading;
+        // An invitation that rested on the statement falls with the handoff that follows.
         if retracted {
-            self.cancel(|delivery| {
-                delivery.invites() || (delivery.asks() && delivery.to.party() == Some(party))
-            });
+            self.cancel(|delivery| delivery.asks_of(party));
         }
         if self.has_replied(party) {
             self.live()?.sides[party].awaited = None;
+            self.cancel(|delivery| delivery.lines().contains(&Line::awaiting(party)));
         }
         Ok(())
     }
 
     /// Whether a message that we have read came after our last question reached a relay.
-    fn has_replied(&self, party: Party) -> bool {
-        let on_its_way = self
-            .case
-            .deliveries
-            .iter()
-            .any(|delivery| delivery.asks() && delivery.to.party() == Some(party));
+    pub(super) fn has_replied(&self, party: Party) -> bool {
         let asked_at = self.last_question(party).map(|question| question.at);
         let read = self.case.written_by(party).count() - self.case.unread(party).count();
-        !on_its_way
+        !self.case.is_asking(party)
             && self.case.written_by(party).take(read).any(|message| Some(message.at) > asked_at)
     }
 
