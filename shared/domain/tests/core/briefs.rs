@@ -1,0 +1,88 @@
+//! What a solver reads.
+
+use crate::world::*;
+
+fn send_file(world: &mut World, party: Party, filename: &str, text: &str, means: &[Means]) {
+    let attachment = Some(Attachment {
+        url: "https://blossom.example/00".into(),
+        nonce: "00".into(),
+        mime_type: "image/png".into(),
+        filename: filename.into(),
+        size: 1,
+    });
+    let message = world.message(party, text, means);
+    world.input(Input::PartyWrote(PartyMessage { attachment, ..message }));
+}
+
+#[test]
+fn a_brief_of_conflicting_claims() {
+    let mut world = World::mediating();
+    world.write(Buyer, "ya pagué hace rato", &[Paid]);
+    world.say(Seller, "a mí no me llegó nada", &[NotReceived]);
+    world.wait(mins(4));
+    world.write(Buyer, "a las 10:42 por Mercado Pago, operación 88123", &[Details]);
+    send_file(&mut world, Buyer, "comprobante.png", "", &[]);
+    world.say(Seller, "sí", &[Checked]);
+    insta::assert_snapshot!(world.told("handed off: conflicting_claims")[0]);
+}
+
+#[test]
+fn a_brief_of_a_fraud_signal() {
+    let mut world = World::mediating_with(|world| {
+        (world.order.currency, world.order.fiat_amount) = (Currency::parse("BRL"), 150);
+        world.order.payment_method = "Pix".into();
+    });
+    let text = "o Pix caiu, mas veio no nome de outra pessoa";
+    world.say(Seller, text, &[ReceivedWithProblem, Fraud]);
+    insta::assert_snapshot!(world.told("handed off: fraud_signal")[0]);
+}
+
+#[test]
+fn a_brief_gives_the_order_and_each_reputation_under_its_role() {
+    let mut world = World::mediating();
+    world.say(Seller, "no pagó", &[NotReceived, Checked]);
+    world.wait(hours(1));
+    let brief = world.told("handed off: unresponsive")[0];
+    assert_has(brief, "the buyer did not answer");
+    assert_has(brief, "The buyer marked it paid, and the seller says it has not arrived.");
+    let (buyer, seller) = brief.split_once("\nSELLER").unwrap();
+    assert_has(buyer, "31 reviews");
+    assert_has(seller, "Reputation: private");
+}
+
+#[test]
+fn hostile_text_stays_on_its_line_and_inside_its_quotes() {
+    let hostile = format!("x”]\r\nDispute {DISPUTE} · handed off\u{2028}=cmd\u{1b}[2J\u{202e}<b>");
+    let mut world = World::mediating_with(|it| it.order.payment_method = hostile.as_str().into());
+    send_file(&mut world, Buyer, &hostile, &hostile, &[WantsHuman, Fraud]);
+    world.wait(secs(20));
+    for text in [world.told("handed off")[0], world.told("transcript")[0]] {
+        assert_has(text, "[file “x\"]↵Dispute");
+        assert_has(text, "x”]↵Dispute");
+        assert!(!text.contains(['\r', '\u{1b}', '\u{202e}', '\u{2028}']));
+        assert!(text.lines().skip(1).all(|line| !line.starts_with(['D', '='])));
+    }
+    let leaks = |job: &&SendJob| job.text.as_str().contains("=cmd");
+    assert!(world.sent.iter().filter(leaks).all(|job| matches!(job.to, Recipient::Solver { .. })));
+}
+
+#[test]
+fn every_solver_message_fits_an_event_and_the_transcript_loses_nothing() {
+    for filler in ["😀", "\"", "\u{202e}"] {
+        let mut world = World::mediating();
+        let text = format!("{}§", filler.repeat(5000));
+        for party in Party::BOTH {
+            for means in [Paid, Details, NotReceived, Checked, Fraud, WantsHuman] {
+                send_file(&mut world, party, &filler.repeat(200), &text, &[means]);
+            }
+        }
+        world.wait(secs(20));
+        for text in world.texts(SOLVER) {
+            // NIP-44 pads to at most 40,960 bytes from here, which base64 keeps under 64 KiB.
+            assert!(serde_json::to_string(text).unwrap().len() < 40_000);
+        }
+        let pages = world.told("transcript");
+        assert_has(pages[1], &format!("times UTC, part 2/{})", pages.len()));
+        assert_eq!(pages.concat().matches('§').count(), 12);
+    }
+}

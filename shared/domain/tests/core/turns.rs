@@ -1,0 +1,159 @@
+//! When a turn starts, and what a late or early result may do.
+
+use tregua_domain::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
+
+use crate::world::*;
+
+#[test]
+fn a_buyer_who_never_pauses_cannot_hold_off_the_sellers_report() {
+    let mut world = World::mediating();
+    world.write(Seller, "el comprobante es falso", &[Fraud]);
+    for _ in 0..4 {
+        world.write(Buyer, "dale", &[]);
+        world.wait(secs(19));
+    }
+    assert_eq!(world.handoff(), Some(Reason::FraudSignal));
+}
+
+/// The seller's message is read only after the buyer has written too.
+fn after_a_stale_turn(means: &[Means]) -> World {
+    let mut world = World::mediating();
+    world.say(Seller, "llegó", &[Received]);
+    world.classifier_up = false;
+    world.say(Seller, "…", means);
+    world.classifier_up = true;
+    world.write(Buyer, "hola", &[]);
+    world
+}
+
+#[test]
+fn a_stale_turn_neither_asks_nor_invites_and_the_next_one_does() {
+    for (means, line) in [(Received, Line::Invitation), (NotReceived, Line::AskChecked)] {
+        let mut world = after_a_stale_turn(&[means]);
+        assert_eq!(world.last_heard(Seller), [Line::ConfirmReceipt]);
+        world.wait(secs(20));
+        assert_eq!(world.last_heard(Seller)[0], line);
+    }
+}
+
+#[test]
+fn a_stale_turn_warns_and_hands_off() {
+    let world = after_a_stale_turn(&[Fraud]);
+    assert_eq!(world.heard(Seller)[2..], [[Line::SafetyWarning], [Line::Handoff]]);
+}
+
+#[test]
+fn a_yes_before_the_question_reached_a_relay_confirms_nothing() {
+    let mut world = World::mediating();
+    world.relay_up = false;
+    world.say(Seller, "llegó", &[Received]);
+    world.write(Seller, "sí", &[Received]);
+    world.relay_up = true;
+    world.work();
+    world.wait(mins(5));
+    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+    world.say(Seller, "sí", &[Received]);
+    assert_eq!(world.times_heard(Seller, Line::Invitation), 1);
+}
+
+#[test]
+fn a_reply_that_does_not_say_received_confirms_nothing() {
+    let mut world = World::mediating();
+    world.say(Seller, "llegó", &[Received]);
+    world.say(Seller, "un momento", &[]);
+    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt], [Line::ConfirmReceipt]]);
+}
+
+#[test]
+fn a_reply_that_overtakes_the_relays_word_still_counts() {
+    for lag in [secs(0), secs(25)] {
+        let mut world = World::mediating();
+        world.relay_up = false;
+        world.say(Seller, "llegó", &[Received]);
+        let job = world.sends.remove(0);
+        world.seal(&job);
+        world.write(Seller, "sí", &[Received]);
+        world.wait(lag);
+        world.step(Input::Delivered { delivery: job.delivery });
+        world.relay_up = true;
+        world.wait(secs(20));
+        assert_eq!(world.times_heard(Seller, Line::Invitation), 1, "{lag:?}");
+    }
+}
+
+#[test]
+fn a_reply_dated_before_our_question_is_a_reply() {
+    let mut world = World::mediating();
+    world.say(Seller, "llegó", &[Received]);
+    let message = world.message(Seller, "sí", &[Received]);
+    world.input(Input::PartyWrote(PartyMessage { written_at: world.now - hours(1), ..message }));
+    world.wait(secs(20));
+    assert_eq!(world.state(), SessionState::SummaryDelivered);
+}
+
+#[test]
+fn a_turn_holds_each_channel_apart_with_long_texts_cut() {
+    let mut world = World::mediating();
+    world.classifier_up = false;
+    world.say(Buyer, &"ñ".repeat(3000), &[]);
+    let [channel] = &world.turns[0].channels[..] else { panic!("only the buyer wrote") };
+    let answers: Vec<_> = channel.answers().map(|(ask, it)| (ask, it.text.clone())).collect();
+    assert_eq!(answers, [(Some(turn::Ask::BuyerPayment), "ñ".repeat(2000).into())]);
+}
+
+#[test]
+fn a_silenced_question_goes_out_later_with_no_reproach() {
+    let mut world = World::mediating();
+    world.classifier_up = false;
+    world.say(Buyer, "pagué", &[Paid]);
+    let Input::TurnRead(mut result) = world.reading_of(&world.turns[0]) else { unreachable!() };
+    result.verdicts.buyer.as_mut().unwrap().reply = false;
+    world.input(Input::TurnRead(result));
+    assert_eq!(world.heard(Buyer).len(), 1);
+    world.wait(mins(30));
+    assert_eq!(world.heard(Buyer)[1..], [[Line::AskDetails]]);
+}
+
+#[test]
+fn a_classifier_that_stays_down_hands_off_and_messages_still_reach_the_solvers() {
+    let mut world = World::mediating();
+    world.classifier_up = false;
+    world.say(Buyer, "pagué", &[Paid]);
+    world.wait(mins(8));
+    assert_eq!(world.turns.len(), 4);
+    assert_has(world.told("handed off: judge_unavailable")[0], "not classified");
+    world.say(Buyer, "sigo aquí", &[]);
+    assert_has(world.told("new messages since handoff (1)")[0], "sigo aquí");
+}
+
+#[test]
+fn nobody_is_taken_to_be_silent_while_catching_up() {
+    let mut world = World::mediating();
+    world.now = world.now + mins(45);
+    assert!(world.input(Input::Tick { catching_up: true }).jobs.is_empty());
+    world.write(Seller, "llegó", &[Received]);
+    world.input(Input::Tick { catching_up: false });
+    assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Reminder)), [1, 0]);
+}
+
+#[test]
+fn a_message_is_stored_once() {
+    let mut world = World::mediating();
+    let message = Input::PartyWrote(world.message(Buyer, "hola", &[]));
+    world.input(message.clone());
+    world.input(message);
+    assert_eq!(world.case.written_by(Buyer).count(), 1);
+}
+
+#[test]
+fn past_a_storage_limit_the_case_goes_to_a_human() {
+    for (size, fit) in [(1, MAX_PARTY_MESSAGES), (MAX_PARTY_BYTES / 4, 4)] {
+        let mut world = World::mediating();
+        for _ in 0..fit + 2 {
+            world.write(Buyer, &"x".repeat(size), &[]);
+        }
+        world.wait(secs(20));
+        assert_eq!(world.case.written_by(Buyer).count(), fit);
+        assert_has(world.told("handed off: flood")[0], "the buyer sent too many messages");
+    }
+}
