@@ -166,6 +166,11 @@ impl Reading {
         }
     }
 
+    /// The messages behind the party's statement about the payment.
+    pub(crate) fn payment_support(&self) -> Vec<MessageId> {
+        [&self.buyer_payment.support[..], &self.seller_receipt.support].concat()
+    }
+
     pub fn states_payment(&self) -> bool {
         self.payment() != Default::default()
     }

@@ -125,7 +125,7 @@ fn cause(case: &Case, reason: Reason) -> String {
     let invited = session.is_some_and(|session| session.invitation.is_some());
     let (subject, rest) = match reason {
         Reason::HumanRequested => (who(|it| it.reading.wants_human.value), "asked for a person"),
-        Reason::FraudSignal => (who(|it| it.raised_fraud), "wrote something that points to fraud"),
+        Reason::FraudSignal => (who(|it| it.raised_fraud), "reported or showed a sign of fraud"),
         Reason::Unresponsive => (who(|it| it.timed_out), "did not answer, even after a reminder"),
         Reason::Flood => (who(|it| it.floods >= FLOOD_TURNS), "sent too many messages"),
         Reason::ConflictingClaims | Reason::Uncertain if invited => {

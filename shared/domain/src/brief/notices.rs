@@ -1,6 +1,7 @@
 //! The bodies of the short messages to solvers.
 
 use super::quotes::excerpt;
+use crate::case::Invitation;
 use crate::time::spoken;
 use crate::{Case, Holder, Order, Party, Status, Time};
 
@@ -36,11 +37,7 @@ pub(crate) fn report(case: &Case, now: Time) -> String {
             wrote(Party::Buyer),
             wrote(Party::Seller)
         ));
-        lines.extend(
-            session.invitation.map(|sent| {
-                format!("Guidance was sent at {} UTC ({}).", sent.at.clock(), sent.path)
-            }),
-        );
+        lines.extend(session.invitation.map(guidance));
         lines.extend(session.handoff.map(|handoff| {
             format!("It was handed off at {} UTC ({}).", handoff.at.clock(), handoff.reason)
         }));
@@ -52,12 +49,13 @@ pub(crate) fn report(case: &Case, now: Time) -> String {
 }
 
 pub(super) fn opening(case: &Case, now: Time) -> String {
-    let by = case.initiator.map(|party| format!(" by the {party}")).unwrap_or_default();
-    format!(
-        "Opened{by} {} ago, at {}.",
-        spoken(now.since(case.opened_at)),
-        case.opened_at.date_and_clock()
-    )
+    let by = case.initiator.map_or("A party".into(), |party| format!("The {party}"));
+    let (age, date) = (spoken(now.since(case.opened_at)), case.opened_at.date_and_clock());
+    format!("{by} opened the dispute {age} ago, at {date}.")
+}
+
+pub(super) fn guidance(invitation: Invitation) -> String {
+    format!("Guidance was sent at {} UTC ({}).", invitation.at.clock(), invitation.path)
 }
 
 pub(super) fn trade(order: &Order) -> String {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{claim, notices, quotes};
-use crate::facts::{BuyerPayment, Facts, SellerReceipt};
-use crate::{Case, MessageId, Party, Path, Reputation, Time};
+use crate::facts::{BuyerPayment, Facts, SellerReceipt, Topic};
+use crate::{Case, Language, MessageId, Party, Reputation, Time};
 
 /// The most quotes in one list. The transcript follows the brief.
-const QUOTES: usize = 4;
+const QUOTES: usize = 5;
 
 pub(super) fn case(case: &Case, facts: &Facts, now: Time) -> Vec<String> {
     let mut lines: Vec<_> = case.order().map(notices::trade).into_iter().collect();
@@ -18,55 +18,42 @@ pub(super) fn case(case: &Case, facts: &Facts, now: Time) -> Vec<String> {
             false => "Before the dispute, the buyer had not marked it paid.".to_owned(),
         },
     ));
-    lines.push(format!(
-        "Reads as: {}; dispute_topic: {}.",
-        facts.label(),
-        facts.dispute_topic().value
-    ));
+    let invitation = case.session.as_ref().and_then(|session| session.invitation);
+    lines.extend(invitation.map(notices::guidance));
+    lines.push(match facts.dispute_topic().value {
+        Topic::NotYetClear => format!("Reads as {}.", facts.label()),
+        topic => format!("Reads as {} (dispute_topic: {topic}).", facts.label()),
+    });
     lines
 }
 
+/// Each claim is followed by its fact's name, which a solver needs to report it as wrong.
 pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
     let reading = &facts[party];
-    let (payment, extra, payment_support) = match party {
-        Party::Buyer => (
-            format!("buyer_payment: {}", reading.buyer_payment.value),
-            reading.buyer_details.value.then_some(" Gave details."),
-            [&reading.buyer_payment.support, &reading.buyer_details.support],
-        ),
-        Party::Seller => (
-            format!("seller_receipt: {}", reading.seller_receipt.value),
-            reading.seller_checked.value.then_some(" Has checked the account."),
-            [&reading.seller_receipt.support, &reading.seller_checked.support],
-        ),
+    let payment = match party {
+        Party::Buyer => "buyer_payment",
+        Party::Seller => "seller_receipt",
     };
-    let human = if reading.wants_human.value { " Asks for a person." } else { "" };
-    let objects =
-        if reading.rejects_path.value { " Will not settle it with the other party." } else { "" };
-    let mut lines = vec![format!(
-        "The {party} {} ({payment}).{}{human}{objects}",
-        claim(case, party),
-        extra.unwrap_or("")
-    )];
-
-    let others = [
-        &reading.wants_human.support,
-        &reading.rejects_path.support,
-        &reading.dispute_topic.support,
+    let more = [
+        (&reading.buyer_details, ", gave details (buyer_details)".into()),
+        (&reading.seller_checked, ", has checked the account (seller_checked)".into()),
+        (&reading.wants_human, format!(", asks for a person ({party}_wants_human)")),
+        (&reading.rejects_path, format!(", objects to the invitation ({party}_rejects_path)")),
     ];
-    let supporting = payment_support
+    let stated = more.iter().filter(|(fact, _)| fact.value);
+    let clauses: String = stated.clone().map(|(_, clause)| clause.as_str()).collect();
+    let mut lines = vec![format!("The {party} {} ({payment}){clauses}.", claim(case, party))];
+
+    let payment_support = reading.payment_support();
+    let supporting = [&reading.fraud_signal.support, &payment_support]
         .into_iter()
-        .chain(others)
-        .flat_map(|support| support.iter().rev().take(2))
-        .copied();
-    let enclosing = case
-        .written_by(party)
-        .rev()
+        .chain(stated.map(|(fact, _)| &fact.support))
+        .chain([&reading.dispute_topic.support])
+        .flat_map(|support| support.iter().rev().take(2).copied());
+    let newest_first = || case.written_by(party).rev();
+    let enclosing = newest_first()
         .filter(|message| message.attachment().is_some() || message.shared_key().is_some());
-    let latest = case.written_by(party).next_back();
-    let worth_quoting = latest
-        .map(|message| message.id)
-        .into_iter()
+    let worth_quoting = (newest_first().take(1).map(|message| message.id))
         .chain(supporting)
         .chain(enclosing.map(|message| message.id));
     lines.extend(quoted(case, party, worth_quoting));
@@ -82,44 +69,43 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
         Reputation::Private => "private".into(),
         Reputation::Unknown => "not known".into(),
     };
-    let language = latest
-        .and(case.session.as_ref())
-        .map(|session| format!(" Language: {}.", session.sides[party].language));
-    lines.push(format!("Reputation: {reputation}.{}", language.unwrap_or_default()));
+    let language = Some(&reading.language.value).filter(|&it| *it != Language::default());
+    let language = language.map(|language| format!(" Language: {language}.")).unwrap_or_default();
+    lines.push(format!("Reputation: {reputation}.{language}"));
     lines
 }
 
 pub(super) fn contradictions(case: &Case, facts: &Facts) -> Vec<String> {
-    let mut lines = Vec::new();
-    if facts.claims_conflict() {
-        lines.push(format!(
-            "The buyer {}, and the seller {}.",
-            claim(case, Party::Buyer),
-            claim(case, Party::Seller)
-        ));
-    }
-    let marked_paid = case.order().and_then(|order| order.was_marked_paid());
-    let against_the_order = match (marked_paid, facts.payment()) {
-        (Some(true), (BuyerPayment::SaysNotSent, _)) => {
-            Some("The buyer marked it paid, and now says it was not sent.")
+    let (payment, receipt) = facts.payment();
+    let marked_paid = case.order().and_then(|order| order.was_marked_paid()) == Some(true);
+    let found = [
+        (
+            facts.claims_conflict() && payment == BuyerPayment::SaysSent,
+            "Sent, says the buyer; not arrived, says the seller (claims_conflict).",
+        ),
+        (
+            facts.claims_conflict() && payment == BuyerPayment::SaysNotSent,
+            "Not sent, says the buyer; arrived, says the seller (claims_conflict).",
+        ),
+        (
+            marked_paid && payment == BuyerPayment::SaysNotSent,
+            "The buyer marked it paid, and now says it was not sent.",
+        ),
+        (
+            marked_paid
+                && (payment, receipt) == (BuyerPayment::NotStated, SellerReceipt::SaysNotReceived),
+            "The buyer marked it paid, and the seller says it has not arrived.",
+        ),
+    ];
+    let mut lines: Vec<String> =
+        found.into_iter().filter(|&(applies, _)| applies).map(|(_, line)| line.into()).collect();
+    for party in Party::BOTH {
+        let retracted = case.session.iter().flat_map(|session| &session.sides[party].retracted);
+        let earlier = quoted(case, party, retracted.rev().take(1).copied());
+        if !earlier.is_empty() {
+            lines.push(format!("The {party} said something else earlier:"));
+            lines.extend(earlier);
         }
-        (Some(true), (BuyerPayment::NotStated, SellerReceipt::SaysNotReceived)) => {
-            Some("The buyer marked it paid, and the seller says it has not arrived.")
-        }
-        _ => None,
-    };
-    lines.extend(against_the_order.map(String::from));
-    if let Some(invitation) = case.session.as_ref().and_then(|session| session.invitation) {
-        let taken_back = match (invitation.path, facts.payment()) {
-            (Path::PaymentArrived, (_, receipt)) if receipt != SellerReceipt::SaysReceived => {
-                Some("The seller had confirmed that the payment arrived, and no longer says so.")
-            }
-            (Path::PaymentNotSent, (payment, _)) if payment != BuyerPayment::SaysNotSent => {
-                Some("The buyer had said that the payment was not sent, and no longer says so.")
-            }
-            _ => None,
-        };
-        lines.extend(taken_back.map(String::from));
     }
     lines
 }
@@ -128,11 +114,10 @@ pub(super) fn risks(case: &Case, facts: &Facts) -> Vec<String> {
     let mut lines = Vec::new();
     for party in Party::BOTH {
         if case.session.as_ref().is_some_and(|session| session.sides[party].raised_fraud) {
-            lines.push(format!("The {party}'s words raise a fraud_signal. They may be reporting it, not attempting it."));
-            lines.extend(quoted(
-                case,
-                party,
-                facts[party].fraud_signal.support.iter().rev().copied(),
+            let latest = facts[party].fraud_signal.support.last();
+            let place = latest.map(|id| format!(" in {id}")).unwrap_or_default();
+            lines.push(format!(
+                "The {party}'s words{place} raise a fraud_signal. They may be its victim."
             ));
         }
     }

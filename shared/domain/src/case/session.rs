@@ -36,6 +36,8 @@ pub struct Session {
 pub struct Side {
     pub language: Language,
     pub reading: Reading,
+    /// The messages behind a statement about the payment that they have since changed.
+    pub retracted: Vec<MessageId>,
     /// The last of their messages that a turn has read.
     pub read_to: MessageId,
     pub asked: Asked,

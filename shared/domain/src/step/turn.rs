@@ -92,6 +92,9 @@ impl Step<'_> {
         let side = &mut self.live()?.sides[party];
         let retracted =
             side.reading.states_payment() && side.reading.payment() != reading.payment();
+        if retracted {
+            side.retracted = side.reading.payment_support();
+        }
         if speaks_it {
             side.language = reading.language.value.clone();
         }

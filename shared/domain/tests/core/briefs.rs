@@ -17,8 +17,8 @@ fn send_file(world: &mut World, party: Party, filename: &str, text: &str, means:
 #[test]
 fn a_brief_of_conflicting_claims() {
     let mut world = World::mediating();
-    world.write(Buyer, "ya pagué hace rato", &[Paid]);
-    world.say(Seller, "a mí no me llegó nada", &[NotReceived]);
+    world.write(Buyer, "ya pagué hace rato", &[Paid, In("es")]);
+    world.say(Seller, "a mí no me llegó nada", &[NotReceived, In("es")]);
     world.wait(mins(4));
     world.write(Buyer, "a las 10:42 por Mercado Pago, operación 88123", &[Details]);
     send_file(&mut world, Buyer, "comprobante.png", "", &[]);
@@ -33,7 +33,7 @@ fn a_brief_of_a_fraud_signal() {
         world.order.payment_method = "Pix".into();
     });
     let text = "o Pix caiu, mas veio no nome de outra pessoa";
-    world.say(Seller, text, &[ReceivedWithProblem, Fraud]);
+    world.say(Seller, text, &[ReceivedWithProblem, Fraud, In("pt")]);
     insta::assert_snapshot!(world.told("handed off: fraud_signal")[0]);
 }
 
@@ -48,6 +48,16 @@ fn a_brief_gives_the_order_and_each_reputation_under_its_role() {
     let (buyer, seller) = brief.split_once("\nSELLER").unwrap();
     assert_has(buyer, "31 reviews");
     assert_has(seller, "Reputation: private");
+}
+
+#[test]
+fn a_brief_quotes_a_statement_that_was_taken_back() {
+    let mut world = World::invited();
+    world.say(Seller, "perdón, era otro pago", &[NotReceived]);
+    let brief = world.told("handed off: conflicting_claims")[0];
+    assert_has(brief, "the story changed after the invitation");
+    let (_, earlier) = brief.split_once("The seller said something else earlier:").unwrap();
+    assert_has(earlier, "(asked to confirm that the full amount is in the account) “sí”");
 }
 
 #[test]
