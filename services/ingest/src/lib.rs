@@ -1,1 +1,139 @@
-//! The ingest role: relays in, typed inputs out.
+//! The ingest role: follows the relays, and turns their events into inputs for session.
+//!
+//! It holds the Nostr key, and publishes nothing on a relay. It keeps no cursor and nothing that
+//! it cannot read again: after any doubt it reads everything, and session drops what it has seen.
+
+mod decoder;
+mod look_up;
+mod outbox;
+mod progress;
+mod relay;
+mod watch_list;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tregua_bus::subjects::{BACKLOG, LOOK_UP, WATCH};
+use tregua_bus::{Bus, BusError};
+use tregua_domain::{DisputeId, Input, PubKey, Revision};
+use tregua_mostro::inbox_filter;
+use tregua_mostro::relay::Pool;
+
+pub use crate::decoder::Decoder;
+use crate::outbox::Outbox;
+use crate::progress::Progress;
+use crate::watch_list::WatchList;
+
+const LOOK_UPS_IN_FLIGHT: usize = 16;
+
+/// How long inputs in hand may take to reach NATS after `stop`. The next start reads them again.
+const DRAIN: Duration = Duration::from_secs(3);
+
+pub struct Settings {
+    pub keys: Keys,
+    pub node: PublicKey,
+    pub relays: Vec<RelayUrl>,
+    /// Whose feedback is read.
+    pub solvers: Vec<PubKey>,
+}
+
+/// What the tasks of all relays share.
+struct Ingest {
+    bus: Bus,
+    node: PublicKey,
+    inbox: Filter,
+    pool: Pool,
+    decoder: Mutex<Decoder>,
+    /// Each dispute's newest revision on any relay, so that a stale relay cannot revive it.
+    newest: Mutex<HashMap<DisputeId, Revision>>,
+    watch_list: WatchList,
+    progress: Progress,
+    outbox: Outbox,
+}
+
+/// Runs until `stop`, through any outage. `ready` is true while a relay is connected.
+pub async fn run(
+    bus: Bus,
+    settings: Settings,
+    ready: watch::Sender<bool>,
+    stop: CancellationToken,
+) -> Result<(), BusError> {
+    let Settings { keys, node, relays, solvers } = settings;
+    // Before the watch list is first asked for, so that no change falls between the two.
+    let watches = bus.listen(&WATCH).await?;
+    let (outbox, queued) = Outbox::new();
+    let ingest = Arc::new(Ingest {
+        bus: bus.clone(),
+        node,
+        inbox: inbox_filter(keys.public_key(), node, &solvers),
+        pool: Pool::new(keys.clone(), node, relays),
+        decoder: Mutex::new(Decoder::new(keys, node, solvers)),
+        newest: Mutex::default(),
+        watch_list: WatchList::default(),
+        progress: Progress::default(),
+        outbox,
+    });
+
+    let (for_relays, for_jobs) = (ingest.clone(), ingest.clone());
+    let relays = ingest.pool.run(&ready, move |relay| relay::serve(for_relays.clone(), relay));
+    let work = async {
+        let (answered, ..) = tokio::join!(
+            bus.answer(&BACKLOG, &stop, |_| async { Ok(ingest.backlog()) }),
+            bus.work(&LOOK_UP, LOOK_UPS_IN_FLIGHT, &stop, move |job| for_jobs.clone().look_up(job)),
+            stop.run_until_cancelled(ingest.follow_watches(watches)),
+            ingest.forward(queued, &stop),
+        );
+        answered
+    };
+    let overdue = async {
+        stop.cancelled().await;
+        tokio::time::sleep(DRAIN).await;
+    };
+    let outcome = tokio::select! {
+        outcome = work => outcome,
+        () = overdue => Ok(()),
+        never = relays => match never {},
+    };
+    ready.send_replace(false);
+    bus.flush().await;
+    outcome
+}
+
+impl Ingest {
+    async fn decode(&self, event: &Event, backlog: bool) -> Option<(DisputeId, Input)> {
+        // A long backlog is all computation, and must leave the thread to others now and then.
+        tokio::task::consume_budget().await;
+        if event.pubkey == self.node
+            && event.kind == Kind::PrivateDirectMessage
+            && let Some(info) = self.pool.node_info().await
+        {
+            lock(&self.decoder).learn(info);
+        }
+        let decoded = lock(&self.decoder).decode(event, SystemTime::now().into(), backlog)?;
+        if let (dispute, Input::Revision(revision)) = &decoded {
+            let mut newest = lock(&self.newest);
+            if newest.get(dispute).is_none_or(|known| known.at < revision.at) {
+                newest.insert(*dispute, revision.clone());
+            }
+        }
+        Some(decoded)
+    }
+
+    /// The dispute's newest known revision, as one read from a relay's store.
+    fn newest(&self, dispute: DisputeId) -> Option<Revision> {
+        lock(&self.newest).get(&dispute).map(|newest| Revision { backlog: true, ..newest.clone() })
+    }
+
+    /// The node's events of one kind.
+    fn of_node(&self, kind: Kind) -> Filter {
+        Filter::new().author(self.node).kind(kind)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,194 @@
+//! Reads a relay whole: on connecting, when NATS may have lost something, and every few minutes.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use futures::future::join_all;
+use nostr_sdk::prelude::{Event, Filter, PublicKey, SingleLetterTag};
+use tokio::time::{Instant, sleep, sleep_until};
+use tregua_domain::rules::MAX_PARTY_MESSAGES;
+use tregua_domain::time::backoff;
+use tregua_domain::{DisputeId, Input, Status};
+use tregua_mostro::relay::RelayError;
+use tregua_mostro::{DISPUTE, ORDER, chat_filter};
+
+use super::Follower;
+use crate::lock;
+use crate::outbox::Receipt;
+
+const PERIOD: Duration = Duration::from_mins(5);
+
+/// Bounds on one read, against a relay that invents events and a party who floods.
+const MOST_FROM_THE_NODE: usize = 200_000;
+const MOST_IN_A_CHANNEL: usize = 4 * MAX_PARTY_MESSAGES;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    /// Something may have been missed. Session's timers wait for this pass.
+    Recovery,
+    /// Nothing is known to be missing, so disputes that session has seen end are left out.
+    Routine,
+}
+
+/// The disputes that a read came across.
+struct Found {
+    disputes: BTreeSet<DisputeId>,
+    crowded: bool,
+}
+
+impl Follower<'_> {
+    pub(super) async fn read_again_and_again(&self) -> Result<Infallible, RelayError> {
+        let mut resets = self.ingest.bus.resets();
+        let mut pass = Pass::Recovery;
+        loop {
+            let cycle = async {
+                let next = Instant::now() + PERIOD;
+                let crowded = self.read_all(pass).await?;
+                if crowded {
+                    self.read_behind_the_crowd(next).await?;
+                }
+                sleep_until(next.max(Instant::now() + PERIOD / 5)).await;
+                Ok::<_, RelayError>(())
+            };
+            pass = tokio::select! {
+                done = cycle => done.map(|()| Pass::Routine)?,
+                Ok(()) = resets.changed() => Pass::Recovery,
+            };
+        }
+    }
+
+    /// Returns once every message of these channels is in NATS.
+    pub(super) async fn read_channels(
+        &self,
+        authors: BTreeSet<PublicKey>,
+    ) -> Result<(), RelayError> {
+        // To a relay, a filter with no authors means everyone.
+        if authors.is_empty() {
+            return Ok(());
+        }
+        let mut read = self.reader.read(chat_filter(authors), MOST_IN_A_CHANNEL);
+        while let Some(events) = read.next().await? {
+            join_all(self.forward_stored(&events).await).await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn forward_stored(&self, events: &[Event]) -> Vec<Receipt> {
+        let mut receipts = Vec::new();
+        for event in events {
+            if let Some((dispute, input)) = self.ingest.decode(event, true).await {
+                receipts.push(self.ingest.outbox.push_stored(dispute, input).await);
+            }
+        }
+        receipts
+    }
+
+    /// Returns whether a crowded second may hide new disputes.
+    async fn read_all(&self, pass: Pass) -> Result<bool, RelayError> {
+        let (ingest, url) = (self.ingest, self.reader.connection.url());
+        ingest.progress.update(url, |relay| relay.caught_up &= pass == Pass::Routine);
+        // Session may be away, and only the channels have to wait for it.
+        let channels = async {
+            ingest.refresh_watch_list().await;
+            let authors = lock(&ingest.decoder).channels();
+            self.read_channels(authors).await
+        };
+        let node = async {
+            let found = self.read_disputes(ingest.of_node(DISPUTE)).await?;
+            ingest.progress.update(url, |relay| relay.consulted = true);
+            let announce = async {
+                ingest.others_consulted().await;
+                self.forward_disputes(found.disputes, pass).await;
+                Ok(())
+            };
+            tokio::try_join!(announce, self.read_inbox())?;
+            Ok(found.crowded)
+        };
+        let ((), crowded) = tokio::try_join!(channels, node)?;
+        let listed = lock(&ingest.decoder).disputes();
+        if crowded && !listed.is_empty() {
+            let by_id = ingest.of_node(DISPUTE).identifiers(listed.iter().map(|id| id.to_string()));
+            self.forward_disputes(self.read_disputes(by_id).await?.disputes, pass).await;
+        }
+        ingest.progress.update(url, |relay| relay.caught_up = true);
+        Ok(crowded)
+    }
+
+    /// A dispute that is taken or ended moves to a later second, and uncovers another.
+    async fn read_behind_the_crowd(&self, until: Instant) -> Result<(), RelayError> {
+        let status = Status::Initiated.to_string();
+        let untaken = self.ingest.of_node(DISPUTE).custom_tag(SingleLetterTag::LOWERCASE_S, status);
+        let (mut forwarded, mut in_vain) = (BTreeSet::new(), 0);
+        while Instant::now() < until {
+            let Found { disputes, crowded } = self.read_disputes(untaken.clone()).await?;
+            let uncovered = &disputes - &forwarded;
+            in_vain = if uncovered.is_empty() { in_vain + 1 } else { 0 };
+            forwarded.extend(&uncovered);
+            self.forward_disputes(uncovered, Pass::Routine).await;
+            if !crowded {
+                break;
+            }
+            sleep(backoff(Duration::from_millis(500), in_vain, Duration::from_secs(30))).await;
+        }
+        Ok(())
+    }
+
+    async fn read_disputes(&self, filter: Filter) -> Result<Found, RelayError> {
+        let mut read = self.reader.read(filter, MOST_FROM_THE_NODE);
+        let mut disputes = BTreeSet::new();
+        while let Some(events) = read.next().await? {
+            for event in &events {
+                if let Some((dispute, Input::Revision(_))) = self.ingest.decode(event, true).await {
+                    disputes.insert(dispute);
+                }
+            }
+        }
+        Ok(Found { disputes, crowded: read.crowded })
+    }
+
+    /// Forwards each dispute's newest revision on any relay, open disputes first.
+    async fn forward_disputes(&self, disputes: BTreeSet<DisputeId>, pass: Pass) {
+        let ingest = self.ingest;
+        let listed = lock(&ingest.decoder).disputes();
+        let mut newest: Vec<_> =
+            disputes.into_iter().filter_map(|id| Some((id, ingest.newest(id)?))).collect();
+        let is_history = |id, status: Status| status.is_ended() && !listed.contains(&id);
+        newest.retain(|(id, newest)| pass == Pass::Recovery || !is_history(*id, newest.status));
+        newest.sort_by_key(|(id, newest)| (is_history(*id, newest.status), newest.at));
+        let mut receipts = Vec::new();
+        for (dispute, revision) in newest {
+            receipts.push(ingest.outbox.push_stored(dispute, Input::Revision(revision)).await);
+        }
+        join_all(receipts).await;
+    }
+
+    async fn read_inbox(&self) -> Result<(), RelayError> {
+        let ingest = self.ingest;
+        let mut read = self.reader.read(ingest.inbox.clone(), MOST_FROM_THE_NODE);
+        let (mut inputs, mut orders) = (Vec::new(), Vec::new());
+        while let Some(events) = read.next().await? {
+            for event in &events {
+                let Some((dispute, mut input)) = ingest.decode(event, true).await else { continue };
+                // The revision that ended a dispute says all that is left to say of it.
+                if ingest.newest(dispute).is_none_or(|newest| !newest.status.is_ended()) {
+                    orders.extend(lock(&ingest.decoder).complete(&mut input));
+                    inputs.push((dispute, input));
+                }
+            }
+        }
+        if !orders.is_empty() {
+            let by_id = ingest.of_node(ORDER).identifiers(orders.iter().map(|id| id.to_string()));
+            let mut read = self.reader.read(by_id, MOST_FROM_THE_NODE);
+            while let Some(events) = read.next().await? {
+                self.forward_stored(&events).await;
+            }
+        }
+        let mut receipts = Vec::new();
+        for (dispute, input) in inputs {
+            receipts.push(ingest.outbox.push_stored(dispute, input).await);
+        }
+        join_all(receipts).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! All that ingest does on one connection. No relay waits for another.
+
+mod backlog;
+mod channels;
+mod live;
+mod reader;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use nostr_sdk::prelude::Event;
+use tokio::sync::mpsc;
+use tregua_mostro::relay::{Connection, RelayError};
+use tregua_mostro::{DISPUTE, ORDER};
+
+pub(crate) use self::reader::Reader;
+use crate::Ingest;
+
+/// Live events that wait to be decoded, before the socket is left unread.
+const LIVE_BUFFER: usize = 256;
+
+/// The newest orders are read at once: a dispute is most likely about one of them.
+const RECENT_ORDERS: usize = 500;
+
+struct Follower<'a> {
+    ingest: &'a Ingest,
+    reader: &'a Reader,
+    /// Where every subscription sends its live events.
+    live: mpsc::Sender<Event>,
+}
+
+/// Returns when the connection is of no more use.
+pub(crate) async fn serve(ingest: Arc<Ingest>, connection: Connection) -> RelayError {
+    let presence = ingest.progress.enter(connection);
+    let (live, events) = mpsc::channel(LIVE_BUFFER);
+    let follower = Follower { ingest: &ingest, reader: &presence.reader, live };
+    // In this order, a new channel's stored messages go before its live ones.
+    let Err(error) = tokio::select! {
+        biased;
+        outcome = follower.follow() => outcome,
+        outcome = follower.forward_live(events) => outcome,
+    };
+    error
+}
+
+impl Follower<'_> {
+    /// Subscribes before it reads, so that no event falls between the two. No filter has a `since`:
+    /// the node's clock may be behind ours, and a party's may be anywhere.
+    async fn follow(&self) -> Result<Infallible, RelayError> {
+        let ingest = self.ingest;
+        let filters = [
+            ingest.of_node(DISPUTE).limit(1),
+            ingest.inbox.clone().limit(1),
+            ingest.of_node(ORDER).limit(RECENT_ORDERS),
+        ];
+        let (stored, subscription) = self.reader.connection.subscribe(&filters, &self.live).await?;
+        for order in stored.iter().filter(|event| event.kind == ORDER) {
+            ingest.decode(order, true).await;
+        }
+        drop(stored);
+        tokio::select! {
+            error = subscription.ended() => Err(error),
+            outcome = self.follow_channels() => outcome,
+            outcome = self.read_again_and_again() => outcome,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The encrypted channel between Tregua and one party.
+
+use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message};
+use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Timestamp};
+use tregua_domain::{EventId, Party, PartyMessage, PubKey, Time, Words};
+
+use crate::lift::{Lifted, lift};
+use crate::outgoing::dated_after;
+use crate::{Rejected, SealError, public_key};
+
+pub struct Channel {
+    trade_key: PublicKey,
+    conversation: Keys,
+    signer: Keys,
+}
+
+/// The events of the channels with these [authors](Channel::author). Never by `#p`, which anyone
+/// can put on an event.
+pub fn chat_filter(authors: impl IntoIterator<Item = PublicKey>) -> Filter {
+    Filter::new().kind(Kind::PrivateDirectMessage).authors(authors)
+}
+
+impl Channel {
+    pub fn derive(ours: &Keys, trade_key: PubKey) -> Result<Channel, SealError> {
+        let trade_key = public_key(trade_key);
+        let (conversation, signer) =
+            derive_chat_keys(ours, &trade_key).map_err(|_| SealError::Key)?;
+        Ok(Channel { trade_key, conversation, signer })
+    }
+
+    /// The author of every event in the channel, whoever speaks.
+    pub fn author(&self) -> PublicKey {
+        self.signer.public_key()
+    }
+
+    /// Accepts only a note signed by the party's trade key, and so none of our own echoes.
+    /// `mostro-core` verifies the id and signature of the event and of the note inside it.
+    pub fn open(
+        &self,
+        event: &Event,
+        party: Party,
+        now: Time,
+        backlog: bool,
+    ) -> Result<PartyMessage, Rejected> {
+        let now = Timestamp::from_secs(now.secs());
+        let note =
+            unwrap_chat_message(&self.conversation, &self.author(), &[self.trade_key], event, now)
+                .map_err(|_| Rejected::Unreadable)?;
+        let Lifted { text, attachment, shared_key } = lift(note.content);
+        Ok(PartyMessage {
+            event: EventId(note.inner_event_id.to_bytes()),
+            party,
+            text,
+            attachment,
+            shared_key,
+            written_at: Time::from_secs(note.created_at.as_secs()),
+            backlog,
+        })
+    }
+
+    /// Dated now, or a second later than `after` if that is later.
+    pub async fn seal(
+        &self,
+        ours: &Keys,
+        text: &Words,
+        after: Option<Time>,
+    ) -> Result<Event, SealError> {
+        let event = wrap_chat_message(ours, &self.conversation, &self.signer, text.as_str()).await;
+        dated_after(event.map_err(|_| SealError::Encryption)?, after, &self.signer)
+    }
+}

@@ -1,0 +1,160 @@
+//! One socket to one relay. It does not reconnect: whoever opens the next one reads again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use nostr_sdk::prelude::{
+    ClientMessage, ErrorKind, Event, Filter, Keys, Relay, RelayOptions, RelayUrl,
+    SignerAuthenticator, SubscriptionId,
+};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tregua_domain::time::backoff;
+
+use super::RelayError;
+use super::routes::Routes;
+use super::socket::Socket;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const OK_TIMEOUT: Duration = Duration::from_secs(10);
+const EOSE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A `REQ` that meets a rate limit, or overtakes our NIP-42 login, is repeated for about a minute.
+const RETRIES: u32 = 15;
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(8);
+
+/// Cheap to clone. Events come as the relay sent them: nothing here verifies them.
+#[derive(Debug, Clone)]
+pub struct Connection {
+    relay: Relay,
+    routes: Arc<Routes>,
+}
+
+/// Dropping it closes the subscription.
+#[derive(Debug)]
+pub struct Subscription {
+    connection: Connection,
+    id: SubscriptionId,
+    ended: CancellationToken,
+}
+
+impl Connection {
+    /// `keys` answer the relay's NIP-42 challenge, if it makes one.
+    pub async fn open(url: &RelayUrl, keys: &Keys) -> Result<Connection, RelayError> {
+        let routes = Arc::new(Routes::default());
+        let relay = Relay::builder(url.clone())
+            .websocket_transport(Socket(routes.clone()))
+            .authenticator(SignerAuthenticator::new(keys.clone()))
+            .opts(RelayOptions::new().reconnect(false))
+            .build();
+        let connected = relay.try_connect().timeout(CONNECT_TIMEOUT).await;
+        connected.map_err(|cause| RelayError::Unreachable(cause.to_string()))?;
+        Ok(Connection { relay, routes })
+    }
+
+    pub fn url(&self) -> &RelayUrl {
+        self.relay.url()
+    }
+
+    /// One page of stored events. The relay may have cut it short without a word.
+    pub async fn fetch(&self, filter: Filter) -> Result<Vec<Event>, RelayError> {
+        Ok(self.request(&[filter], None).await?.0)
+    }
+
+    /// Returns the stored events, and sends later ones to `live`. While `live` is full, the whole
+    /// connection waits, so its reader must not wait for this connection.
+    pub async fn subscribe(
+        &self,
+        filters: &[Filter],
+        live: &mpsc::Sender<Event>,
+    ) -> Result<(Vec<Event>, Subscription), RelayError> {
+        self.request(filters, Some(live)).await
+    }
+
+    /// Succeeds if the relay accepts the event, or has it already.
+    pub async fn publish(&self, event: &Event) -> Result<(), RelayError> {
+        let sent = self.relay.send_event(event).ok_timeout(OK_TIMEOUT).into_future();
+        match self.routes.lost.run_until_cancelled(sent).await {
+            None => Err(RelayError::Disconnected),
+            Some(Ok(_)) => Ok(()),
+            Some(Err(error)) if error.kind() == ErrorKind::Timeout => Err(RelayError::Silent),
+            Some(Err(error)) if error.to_string().starts_with("duplicate:") => Ok(()),
+            Some(Err(error)) => Err(RelayError::refusal(&error.to_string())),
+        }
+    }
+
+    pub(super) async fn lost(&self) {
+        self.routes.lost.cancelled().await;
+    }
+
+    pub(super) fn close(&self) {
+        self.relay.shutdown();
+        self.routes.lost.cancel();
+    }
+
+    async fn request(
+        &self,
+        filters: &[Filter],
+        live: Option<&mpsc::Sender<Event>>,
+    ) -> Result<(Vec<Event>, Subscription), RelayError> {
+        for failures in 0..RETRIES {
+            match self.request_once(filters, live).await {
+                Err(RelayError::RateLimited(_) | RelayError::AuthRequired(_)) => {
+                    sleep(backoff(FIRST_RETRY, failures, LONGEST_RETRY)).await;
+                }
+                answer => return answer,
+            }
+        }
+        self.request_once(filters, live).await
+    }
+
+    async fn request_once(
+        &self,
+        filters: &[Filter],
+        live: Option<&mpsc::Sender<Event>>,
+    ) -> Result<(Vec<Event>, Subscription), RelayError> {
+        let id = SubscriptionId::generate();
+        let (mut stored, ended) = self.routes.add(id.clone(), live.cloned());
+        let subscription = Subscription { connection: self.clone(), id: id.clone(), ended };
+        let request = self.relay.send_msg(ClientMessage::req(id, filters.to_vec()));
+        request.await.map_err(|_| RelayError::Disconnected)?;
+        loop {
+            let answer = timeout(EOSE_TIMEOUT, &mut stored);
+            match self.routes.lost.run_until_cancelled(answer).await {
+                Some(Ok(Ok(stored))) => return Ok((stored?, subscription)),
+                Some(Err(_)) if self.routes.is_held_up() => {}
+                Some(Err(_)) => return Err(RelayError::Silent),
+                Some(Ok(Err(_))) | None => return Err(RelayError::Disconnected),
+            }
+        }
+    }
+}
+
+impl Subscription {
+    /// Resolves when the relay closes the subscription, or the connection is lost.
+    pub async fn ended(&self) -> RelayError {
+        self.ended.cancelled().await;
+        match self.connection.routes.lost.is_cancelled() {
+            true => RelayError::Disconnected,
+            false => RelayError::Refused("it closed a live subscription".into()),
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended.is_cancelled()
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        let Connection { relay, routes } = &self.connection;
+        if routes.remove(&self.id) {
+            // Sending only queues the frame, so it never has to wait.
+            let close = relay.send_msg(ClientMessage::close(self.id.clone()));
+            let _ = close.into_future().now_or_never();
+        }
+    }
+}

@@ -1,0 +1,39 @@
+use tregua_domain::Words;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum RelayError {
+    #[error("cannot connect ({0}); check the URL, and that the relay is up")]
+    Unreachable(String),
+    #[error("the connection was lost")]
+    Disconnected,
+    #[error("the relay does not answer")]
+    Silent,
+    #[error("the relay limits our rate ({0}); ask its operator to exempt Tregua's key")]
+    RateLimited(String),
+    #[error(
+        "the relay did not accept our NIP-42 login ({0}); ask its operator to admit Tregua's key"
+    )]
+    AuthRequired(String),
+    #[error("the relay allows too few subscriptions ({0}); ask its operator for 12")]
+    TooManySubscriptions(String),
+    #[error("the relay refused: {0}")]
+    Refused(String),
+}
+
+impl RelayError {
+    /// Reads the text of a `CLOSED` or an `OK false`. NIP-01 has no prefix for a subscription cap.
+    pub(super) fn refusal(text: &str) -> RelayError {
+        let said = Words::from(text).cut(200).one_line();
+        let text = said.to_ascii_lowercase();
+        let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        if mentions(&["auth-required"]) {
+            RelayError::AuthRequired(said)
+        } else if mentions(&["subscriptions", "concurrent"]) {
+            RelayError::TooManySubscriptions(said)
+        } else if mentions(&["rate-limit"]) {
+            RelayError::RateLimited(said)
+        } else {
+            RelayError::Refused(said)
+        }
+    }
+}

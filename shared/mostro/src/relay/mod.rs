@@ -1,0 +1,13 @@
+//! Connections to relays: one [`Connection`] for each socket, and a [`Pool`] that keeps them up.
+
+mod connection;
+mod error;
+mod pool;
+mod probe;
+mod routes;
+mod socket;
+
+pub use self::connection::{Connection, Subscription};
+pub use self::error::RelayError;
+pub use self::pool::Pool;
+pub use self::probe::{Probe, probe};
