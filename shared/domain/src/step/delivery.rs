@@ -86,7 +86,11 @@ impl Step<'_> {
             }
             self.case.last_dated.insert(key, offered.created_at);
         }
-        delivery.attempted_at = Some(self.now);
+        // An attempt that nobody reported on may have landed, and been answered. Only the
+        // question that an invitation rests on gets no benefit of that doubt.
+        if delivery.attempted_at.is_none() || delivery.lines().contains(&Line::ConfirmReceipt) {
+            delivery.attempted_at = Some(self.now);
+        }
         self.effects.permit = Permit::Publish(delivery.seal.get_or_insert(offered).clone());
         Ok(())
     }
@@ -119,6 +123,7 @@ impl Step<'_> {
     pub(super) fn undelivered(&mut self, id: DeliveryId) -> Applied {
         let index = self.position(id)?;
         let delivery = &mut self.case.deliveries[index];
+        delivery.attempted_at = None;
         delivery.retry_at =
             delivery.retry_at.and(Some(self.now + retry_after(delivery, FIRST_RETRY, self.now)));
         if delivery.jobs == 1 {

@@ -82,8 +82,8 @@ fn every_solver_message_fits_an_event_and_the_transcript_loses_nothing() {
         let mut world = World::mediating();
         let text = format!("{}§", filler.repeat(5000));
         for party in Party::BOTH {
-            for means in [Paid, Details, NotReceived, Checked, Fraud, WantsHuman] {
-                send_file(&mut world, party, &filler.repeat(200), &text, &[means]);
+            for means in [Paid, Details, NotReceived, Checked, Objects, WantsHuman] {
+                send_file(&mut world, party, &filler.repeat(200), &text, &[means, Fraud]);
             }
         }
         world.wait(secs(20));

@@ -45,7 +45,10 @@ pub(crate) fn read(channel: &Channel, meaning: impl Fn(MessageId) -> Vec<Means>)
                 Means::NotReceived => it.seller_receipt = sure(SellerReceipt::SaysNotReceived, id),
                 Means::Unsure => (it.buyer_payment, it.seller_receipt) = Default::default(),
                 Means::Checked => it.seller_checked = sure(true, id),
-                Means::Fraud => it.fraud_signal = sure(true, id),
+                Means::Fraud => {
+                    it.fraud_signal =
+                        Fact::new(true, 0.99, [it.fraud_signal.support, vec![id]].concat())
+                }
                 Means::About(topic) => it.dispute_topic = sure(topic, id),
                 Means::In(language) => it.language = sure(language.into(), id),
                 _ if !message.unread => {}

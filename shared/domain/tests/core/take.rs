@@ -203,8 +203,10 @@ fn a_solver_who_takes_a_failed_opening_ends_the_chase() {
     world.send_take();
     world.wait(hours(20));
     assert_eq!(world.handoff(), Some(Reason::OpeningFailed));
+    let takes = world.takes.len();
     world.later(Status::InProgress);
-    world.wait(mins(1));
+    world.wait(secs(1));
+    assert_eq!(world.takes.len(), takes + 1, "only the node can say whose revision it is");
     world.refuse(Status::InProgress, world.case.revised_at.unwrap());
     assert_taken_over(&world);
 }

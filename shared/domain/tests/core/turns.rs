@@ -81,6 +81,29 @@ fn a_reply_that_overtakes_the_relays_word_still_counts() {
     }
 }
 
+/// The seller's question is published and answered, but the sender dies before it reports.
+fn answer_an_unreported_attempt(world: &mut World) {
+    let is_sellers = |job: &SendJob| job.to.party() == Some(Seller);
+    let job = world.sends.extract_if(.., |job| is_sellers(job)).next().unwrap();
+    world.seal(&job);
+    world.relay_up = true;
+    world.write(Seller, "sí", &[Received]);
+    world.wait(mins(1));
+}
+
+#[test]
+fn a_reply_to_an_unreported_attempt_is_an_answer_but_no_confirmation() {
+    let mut world = World::mediating_with(|world| world.relay_up = false);
+    answer_an_unreported_attempt(&mut world);
+    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+
+    let mut world = World::mediating();
+    world.relay_up = false;
+    world.say(Seller, "llegó", &[Received]);
+    answer_an_unreported_attempt(&mut world);
+    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+}
+
 #[test]
 fn a_reply_dated_before_our_question_is_a_reply() {
     let mut world = World::mediating();
