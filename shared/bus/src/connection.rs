@@ -10,6 +10,7 @@ use futures::{Stream, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::DisputeId;
 
@@ -25,6 +26,7 @@ pub struct Bus {
     pub(crate) client: Client,
     pub(crate) jetstream: jetstream::Context,
     resets: watch::Sender<()>,
+    closed: CancellationToken,
     _stream_check: Arc<AbortOnDropHandle<()>>,
 }
 
@@ -37,8 +39,8 @@ impl Bus {
         let first = servers.first().ok_or_else(|| BusError::Url("it is empty".into()))?;
         let address = format!("{}:{}", first.host(), first.port());
 
-        let resets = watch::Sender::new(());
-        let client = options(first, resets.clone()).connect(&servers).await;
+        let (resets, closed) = (watch::Sender::new(()), CancellationToken::new());
+        let client = options(first, resets.clone(), closed.clone()).connect(&servers).await;
         let client = client.map_err(|cause| BusError::Connect { address, cause })?;
         check_version(&client.server_info().version)?;
         let jetstream = jetstream::new(client.clone());
@@ -47,7 +49,7 @@ impl Bus {
             jetstream.clone(),
             resets.clone(),
         )));
-        Ok(Bus { client, jetstream, resets, _stream_check: Arc::new(check) })
+        Ok(Bus { client, jetstream, resets, closed, _stream_check: Arc::new(check) })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -117,9 +119,15 @@ impl Bus {
     pub async fn flush(&self) {
         let _ = tokio::time::timeout(Duration::from_secs(2), self.client.flush()).await;
     }
+
+    /// Flushes for the last time. Losing the server after this is no news.
+    pub async fn close(&self) {
+        self.closed.cancel();
+        self.flush().await;
+    }
 }
 
-fn options(server: &ServerAddr, resets: watch::Sender<()>) -> ConnectOptions {
+fn options(server: &ServerAddr, resets: watch::Sender<()>, closed: CancellationToken) -> ConnectOptions {
     let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let options = match (server.username(), server.password()) {
         (Some(user), Some(password)) => {
@@ -130,6 +138,7 @@ fn options(server: &ServerAddr, resets: watch::Sender<()>) -> ConnectOptions {
     };
     options.name("tregua").ping_interval(Duration::from_secs(10)).event_callback(move |event| {
         match event {
+            _ if closed.is_cancelled() => {}
             Event::Connected | Event::SlowConsumer(_) => resets.send_replace(()),
             Event::Disconnected => tracing::warn!("lost the connection to NATS; reconnecting"),
             Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),

@@ -53,9 +53,10 @@ impl Store {
         Ok(Store { pool: pool.connect_lazy_with(options) })
     }
 
-    /// Brings the schema up to date. Any number of replicas may call it at once.
-    pub async fn migrate(&self) -> Result<(), StoreError> {
-        Ok(MIGRATIONS.run(&self.pool).await?)
+    /// Brings the schema up to date, and returns its version. Replicas may call it at once.
+    pub async fn migrate(&self) -> Result<i64, StoreError> {
+        MIGRATIONS.run(&self.pool).await?;
+        Ok(MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or(0))
     }
 
     pub async fn ping(&self) -> Result<(), StoreError> {

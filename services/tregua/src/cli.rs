@@ -1,0 +1,87 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use tregua_config::{Config, Env};
+
+use crate::commands;
+
+/// Dispute mediation for Mostro. It never moves funds and never rules.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Exit codes: 0 done, 1 failed, 2 wrong usage or config."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Watch the real pipeline mediate simulated disputes
+    Demo(commands::demo::Options),
+    /// Write a commented config and a new key
+    Init(commands::init::Options),
+    /// Run the service
+    Run(commands::run::Options),
+    /// Check the config, relays, node, registration, NATS, PostgreSQL and model
+    Doctor(commands::doctor::Options),
+    /// List, show or export disputes
+    Disputes(commands::disputes::Options),
+    /// Sum up outcomes, handoff reasons and waiting times
+    Report(commands::report::Options),
+    /// Import another assistant's database
+    Import(commands::import::Options),
+    /// Run the review loop on a sectioned document
+    Review(commands::review::Options),
+    /// Print a completion script for a shell
+    Completions(commands::completions::Options),
+    /// Bring the database's schema up to date, as the session role does when it starts
+    Migrate(commands::migrate::Options),
+}
+
+/// Where an installation keeps its settings and its data.
+#[derive(Args)]
+pub(crate) struct Installation {
+    /// The config file [default: $TREGUA_CONFIG, tregua.toml, $SERBERO_CONFIG or config.toml]
+    #[arg(long, short, value_name = "FILE", global = true)]
+    pub(crate) config: Option<PathBuf>,
+    /// Where the private NATS and PostgreSQL keep their data [default: tregua-data, beside the config]
+    #[arg(long, value_name = "DIR", global = true)]
+    pub(crate) data_dir: Option<PathBuf>,
+}
+
+impl Command {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Command::Demo(options) => commands::demo::run(options).await,
+            Command::Init(options) => commands::init::run(&options),
+            Command::Run(options) => commands::run::run(options).await,
+            Command::Doctor(options) => commands::doctor::run(options).await,
+            Command::Disputes(options) => commands::disputes::run(options).await,
+            Command::Report(options) => commands::report::run(options).await,
+            Command::Import(options) => commands::import::run(options).await,
+            Command::Review(options) => commands::review::run(options).await,
+            Command::Completions(options) => commands::completions::run(options).await,
+            Command::Migrate(options) => commands::migrate::run(&options).await,
+        }
+    }
+}
+
+impl Installation {
+    pub(crate) fn load(&self) -> anyhow::Result<Config> {
+        let env = Env::of_process();
+        let path = match &self.config {
+            Some(path) => path.clone(),
+            None => Config::locate(&std::env::current_dir()?, &env)?,
+        };
+        let mut config = Config::load(&path, &env)?;
+        if let Some(dir) = &self.data_dir {
+            config.service.data_dir.clone_from(dir);
+        }
+        Ok(config)
+    }
+}

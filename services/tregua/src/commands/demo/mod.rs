@@ -1,0 +1,110 @@
+//! `tregua demo`: every role, real NATS and PostgreSQL, and a simulated relay, node and traders.
+
+mod play;
+mod screen;
+mod stories;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use clap::ValueEnum;
+use tregua_bus::subjects::WATCH_LIST;
+use tregua_config::{Config, Env};
+use tregua_domain::DisputeId;
+use tregua_sim::{Side, World};
+
+use crate::exit::Usage;
+use crate::roles::Role;
+use crate::service::{Service, termination};
+
+/// The variables that the demo takes from the user. It never reads their key or their config.
+const SHARED_VARIABLES: [&str; 5] = [
+    "TREGUA_NATS_URL",
+    "TREGUA_NATS_URL_FILE",
+    "TREGUA_DATABASE_URL",
+    "TREGUA_DATABASE_URL_FILE",
+    "TREGUA_LOG",
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Type one side of a dispute yourself
+    #[arg(long, value_name = "SIDE")]
+    play: Option<Player>,
+    /// Keep the private servers' data here [default: a temporary folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Player {
+    Buyer,
+    Seller,
+}
+
+pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
+    let scratch = tempfile::Builder::new()
+        .prefix("tregua-demo-")
+        .tempdir()
+        .context("cannot make a temporary folder")?;
+    let world = World::start().await?;
+    let config = config(&world, options.data_dir.as_deref().unwrap_or(scratch.path()))?;
+    tregua_telemetry::init(&config.service.log_filter)?;
+
+    screen::aside(
+        "Starting NATS, PostgreSQL and every role, with a simulated relay, Mostro node and traders.",
+    );
+    let terminated = termination()?;
+    let service = Service::connect(&config, Role::value_variants()).await?;
+    refuse_a_real_installation(&service).await?;
+    let show = async {
+        match options.play {
+            None => stories::tell_all(&world).await,
+            Some(Player::Buyer) => play::run(&world, Side::Buyer).await,
+            Some(Player::Seller) => play::run(&world, Side::Seller).await,
+        }
+    };
+    let until = async {
+        tokio::select! {
+            shown = show => shown,
+            () = terminated => options.play.map(drop).ok_or(anyhow!("the demo was interrupted")),
+        }
+    };
+    service.run(until).await
+}
+
+fn config(world: &World, data_dir: &Path) -> anyhow::Result<Config> {
+    let text = format!(
+        r#"
+        tregua = {{ log_level = "warn" }}
+        mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
+        solvers = [{{ pubkey = "{solver}", permission = "write" }}]
+        mediation = {{ enabled = true, quiet_period = "600ms" }}
+        "#,
+        node = world.node.public_key(),
+        relay = world.relay.url(),
+        solver = world.solver.public_key(),
+    );
+    let shared =
+        SHARED_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
+    let env: Env = shared
+        .chain([("TREGUA_PRIVATE_KEY", world.assistant.secret_key().to_secret_hex())])
+        .collect();
+    let mut config = Config::parse(&text, Path::new("demo.toml"), &env)?;
+    config.service.data_dir = data_dir.into();
+    Ok(config)
+}
+
+/// The demo's workers would take a real installation's jobs, and sign them with the wrong key.
+async fn refuse_a_real_installation(service: &Service<'_>) -> anyhow::Result<()> {
+    let is_running = service.health.bus.ask(&WATCH_LIST, DisputeId::NONE, &None).await.is_ok();
+    let store = service.health.store.as_ref().context("the demo has no database")?;
+    if is_running || !store.watch_list(None, 1).await?.is_empty() {
+        let advice = "Unset TREGUA_NATS_URL and TREGUA_DATABASE_URL, and leave out --data-dir or name an empty folder";
+        return Err(Usage(format!(
+            "these servers are in use, or hold disputes that are still open. {advice}"
+        ))
+        .into());
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! `tregua init`.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anstream::println;
+use anyhow::Context;
+use nostr_sdk::prelude::{Keys, RelayUrl, ToBech32};
+use tregua_config::{CONFIG_FILE, KEY_FILE, parse_pubkey, parse_relay, template};
+use tregua_domain::rules::Solver;
+
+use crate::exit::Usage;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The file to write; the key goes beside it
+    #[arg(long, short, value_name = "FILE", default_value = CONFIG_FILE)]
+    config: PathBuf,
+    /// The Mostro node's public key, as an npub or in hex
+    #[arg(long, value_name = "KEY")]
+    node: Option<String>,
+    /// One of the node's relays; repeat it for each
+    #[arg(long = "relay", value_name = "URL", value_parser = parse_relay)]
+    relays: Vec<RelayUrl>,
+    /// The public key of a solver with write permission; repeat it for each
+    #[arg(long = "solver", value_name = "KEY")]
+    solvers: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
+    let config = &options.config;
+    if config.exists() {
+        return Err(Usage(format!(
+            "{} exists, and was left as it is. Edit it, or name another file with --config",
+            config.display()
+        ))
+        .into());
+    }
+    // Parsed here and not by clap, which would echo a private key that was pasted by mistake.
+    let public = |flag: &str, text: &str| {
+        parse_pubkey(text).map_err(|problem| Usage(format!("{flag} {problem}")))
+    };
+    let node = options.node.as_deref().map(|text| public("--node", text)).transpose()?;
+    let solvers = options
+        .solvers
+        .iter()
+        .map(|text| Ok(Solver { key: public("--solver", text)?, can_write: true }));
+    let solvers: Vec<Solver> = solvers.collect::<Result<_, Usage>>()?;
+
+    let key_file = config.with_file_name(KEY_FILE);
+    let kept = key_file.exists();
+    let keys = if kept { read_key(&key_file)? } else { Keys::generate() };
+    if !kept {
+        create(&key_file, 0o600, &format!("{}\n", keys.secret_key().to_bech32()?))?;
+    }
+    create(config, 0o644, &template(node, &options.relays, &solvers))?;
+
+    let npub = keys.public_key().to_bech32()?;
+    if options.json {
+        println!(
+            "{}",
+            serde_json::json!({ "config": config, "key_file": key_file, "pubkey": npub })
+        );
+        return Ok(());
+    }
+    let key_news = if kept { "kept the key in" } else { "a new key in" };
+    println!(
+        "Wrote {}, and {key_news} {}. Back the key up.\n",
+        config.display(),
+        key_file.display()
+    );
+    println!("Add this line under [mostro] in mostrod's settings.toml, and restart mostrod:\n");
+    println!("serbero_pubkey = \"{npub}\"\n");
+    if node.is_none() || options.relays.is_empty() || solvers.is_empty() {
+        println!("Replace each FILL_THIS_IN in {}.", config.display());
+    }
+    println!("Then check the set-up with `tregua doctor`, and start it with `tregua run`.");
+    Ok(())
+}
+
+fn read_key(path: &Path) -> anyhow::Result<Keys> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let not_a_key =
+        |_| Usage(format!("{} exists and holds no private key. Move it away", path.display()));
+    Ok(Keys::parse(text.trim()).map_err(not_a_key)?)
+}
+
+fn create(path: &Path, mode: u32, text: &str) -> anyhow::Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,12 @@
+//! One module a command.
+
+pub(crate) mod completions;
+pub(crate) mod demo;
+pub(crate) mod disputes;
+pub(crate) mod doctor;
+pub(crate) mod import;
+pub(crate) mod init;
+pub(crate) mod migrate;
+pub(crate) mod report;
+pub(crate) mod review;
+pub(crate) mod run;

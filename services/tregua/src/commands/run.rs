@@ -1,0 +1,62 @@
+//! `tregua run`.
+
+use std::net::SocketAddr;
+
+use anyhow::Context;
+use clap::ValueEnum;
+use tokio::net::TcpListener;
+use tregua_console::Console;
+
+use crate::cli::Installation;
+use crate::http;
+use crate::roles::Role;
+use crate::service::{Service, termination};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    installation: Installation,
+    /// The roles to run, with commas [default: all]
+    #[arg(long = "role", value_name = "ROLES", value_delimiter = ',')]
+    roles: Vec<Role>,
+    /// Where to serve /healthz and /readyz [default: 127.0.0.1:8480]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+}
+
+pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
+    let config = options.installation.load()?;
+    let wanted = |role: &Role| options.roles.is_empty() || options.roles.contains(role);
+    let roles: Vec<Role> = Role::value_variants().iter().copied().filter(wanted).collect();
+    tregua_telemetry::init(&config.service.log_filter)?;
+    for note in &config.notes {
+        tracing::warn!("{note}");
+    }
+
+    let console =
+        roles.contains(&Role::Console).then(|| Console::from_config(&config)).transpose()?;
+    let terminated = termination()?;
+    let service = Service::connect(&config, &roles).await?;
+    if let Some(store) = service.health.store.as_ref().filter(|_| roles.contains(&Role::Session)) {
+        super::import::on_first_run(&config, store).await?;
+    }
+    let address = options.listen.unwrap_or(config.service.listen);
+    let listener = TcpListener::bind(address).await;
+    let listener = listener.with_context(|| {
+        format!("cannot listen on {address} (choose another address with --listen)")
+    })?;
+    let names: Vec<_> = roles.iter().map(Role::to_string).collect();
+    tracing::info!(roles = %names.join(","), "listening on http://{}", listener.local_addr()?);
+    tokio::spawn(
+        axum::serve(listener, http::routes(service.health.clone(), console)).into_future(),
+    );
+
+    let until = async {
+        terminated.await;
+        tracing::info!("draining");
+        Ok(())
+    };
+    service.run(until).await?;
+    tracing::info!("stopped");
+    Ok(())
+}

@@ -1,0 +1,23 @@
+//! Exit codes: 0 done, 1 failed, 2 wrong usage or config.
+
+use std::process::ExitCode;
+
+/// The user must change the command or the config.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Usage(pub(crate) String);
+
+pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // Many errors already spell out their source.
+    let mut message = String::new();
+    for cause in error.chain().map(|cause| cause.to_string()) {
+        if !message.contains(&cause) {
+            message.extend([": ", &cause]);
+        }
+    }
+    anstream::eprintln!("error{message}");
+    let is_usage =
+        error.chain().any(|cause| cause.is::<Usage>() || cause.is::<tregua_config::Error>());
+    ExitCode::from(if is_usage { 2 } else { 1 })
+}

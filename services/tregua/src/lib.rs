@@ -1,1 +1,0 @@
-//! Dispute mediation for Mostro.

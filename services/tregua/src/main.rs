@@ -1,0 +1,23 @@
+//! The `tregua` binary: the command line, and the wiring of roles to servers. It decides nothing
+//! about a dispute.
+
+mod backing;
+mod cli;
+mod commands;
+mod exit;
+mod http;
+mod roles;
+mod service;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    // It fails only if a provider is installed already.
+    #[expect(deprecated, reason = "ring is the one provider in the tree")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    exit::report(cli.command.run().await)
+}

@@ -1,0 +1,127 @@
+//! The roles, and what each needs in order to start.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use nostr_sdk::prelude::{Keys, PublicKey};
+use secrecy::ExposeSecret;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tregua_bus::Bus;
+use tregua_classifier::Classifier;
+use tregua_config::Config;
+use tregua_reply_gate::Gate;
+use tregua_store::Store;
+use tregua_writer::Writer;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Role {
+    /// Follows the relays (needs the Nostr key)
+    Ingest,
+    /// Applies inputs and runs timers (needs PostgreSQL)
+    Session,
+    /// Reads the parties' messages (needs the model's key, if any)
+    Classifier,
+    /// Decides whether to reply (needs the model's key, if any)
+    ReplyGate,
+    /// Drafts and reviews briefs and questions (needs the model's key, if any)
+    Writer,
+    /// Signs and publishes (needs the Nostr key)
+    Sender,
+    /// Serves the web view (needs PostgreSQL, to read, and TREGUA_CONSOLE_TOKEN)
+    Console,
+}
+
+/// What a role is given when it starts.
+pub(crate) struct Wiring {
+    pub(crate) bus: Bus,
+    pub(crate) store: Option<Store>,
+    /// Whether the role has a relay, for the roles that use one.
+    pub(crate) has_relay: watch::Sender<bool>,
+    pub(crate) stop: CancellationToken,
+}
+
+/// A role that has read its settings and secrets, and waits only for its servers.
+pub(crate) type Prepared = Box<dyn FnOnce(Wiring) -> BoxFuture<'static, anyhow::Result<()>>>;
+
+impl Role {
+    pub(crate) fn uses_database(self) -> bool {
+        matches!(self, Role::Session | Role::Console)
+    }
+
+    pub(crate) fn uses_relays(self) -> bool {
+        matches!(self, Role::Ingest | Role::Sender)
+    }
+
+    /// Reads only the secrets that this role holds.
+    pub(crate) fn prepare(self, config: &Config) -> anyhow::Result<Prepared> {
+        let slots = config.service.concurrency;
+        let (node, relays) =
+            (PublicKey::from_byte_array(config.mostro.pubkey.0), config.mostro.relays.clone());
+        Ok(match self {
+            Role::Ingest => {
+                let solvers = config.rules.solvers.iter().map(|solver| solver.key).collect();
+                let settings =
+                    tregua_ingest::Settings { keys: keys(config)?, node, relays, solvers };
+                prepared(async |w| {
+                    Ok(tregua_ingest::run(w.bus, settings, w.has_relay, w.stop).await?)
+                })
+            }
+            Role::Session => {
+                let rules = Arc::new(config.rules.clone());
+                prepared(async move |w| {
+                    let store = w.store.context("the session role has no database")?;
+                    Ok(tregua_session::run(w.bus, store, rules, slots, w.stop).await?)
+                })
+            }
+            Role::Classifier => {
+                let classifier = Classifier::from_config(config)?;
+                prepared(async move |w| {
+                    tregua_classifier::run(w.bus, classifier, slots, w.stop).await;
+                    Ok(())
+                })
+            }
+            Role::ReplyGate => {
+                let gate = Gate::from_config(config)?;
+                prepared(async move |w| {
+                    tregua_reply_gate::run(w.bus, gate, slots, w.stop).await;
+                    Ok(())
+                })
+            }
+            Role::Writer => {
+                let writer = Writer::from_config(config)?;
+                prepared(async move |w| {
+                    tregua_writer::run(w.bus, writer, slots, w.stop).await;
+                    Ok(())
+                })
+            }
+            // Its routes are served with the health checks, by whoever listens.
+            Role::Console => prepared(async |w| {
+                w.stop.cancelled().await;
+                Ok(())
+            }),
+            Role::Sender => {
+                let push_server_url = config.mostro.push_server_url.clone();
+                let settings =
+                    tregua_sender::Settings { keys: keys(config)?, node, relays, push_server_url };
+                prepared(async |w| {
+                    Ok(tregua_sender::run(w.bus, settings, w.has_relay, w.stop).await?)
+                })
+            }
+        })
+    }
+}
+
+pub(crate) fn keys(config: &Config) -> anyhow::Result<Keys> {
+    Ok(Keys::parse(config.secrets.private_key()?.secret.expose_secret())?)
+}
+
+fn prepared<F>(run: impl FnOnce(Wiring) -> F + 'static) -> Prepared
+where
+    F: Future<Output = anyhow::Result<()>> + Send + 'static,
+{
+    Box::new(|wiring| run(wiring).boxed())
+}

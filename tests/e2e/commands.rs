@@ -1,0 +1,150 @@
+//! The command line, as a new user meets it.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use nix::sys::signal::Signal;
+use tregua_sim::{Permission, Trade, World};
+
+use crate::process::{Process, finish, tregua};
+use crate::rig::{Layout, Rig, config};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn demo_shows_its_three_endings() {
+    let dir = tempfile::tempdir().unwrap();
+    let demo = finish(tregua(dir.path()).arg("demo")).await;
+    assert_eq!((demo.code, demo.stderr.as_str()), (Some(0), ""), "{}", demo.stdout);
+    let mut rest = demo.stdout.as_str();
+    for shown in [
+        "guidance sent: payment_arrived",
+        "resolved: released",
+        "handed off: conflicting_claims",
+        "não caiu nada”",
+        "handed off: human_requested",
+    ] {
+        rest = rest
+            .split_once(shown)
+            .unwrap_or_else(|| panic!("no {shown:?} in its place:\n{}", demo.stdout))
+            .1;
+    }
+    assert_eq!(dir.path().read_dir().unwrap().count(), 0, "the demo leaves nothing behind");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn demo_lets_the_user_play_a_side() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut command = tregua(dir.path());
+    let mut demo = command
+        .args(["demo", "--play", "seller"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut keyboard, screen) = (demo.stdin.take().unwrap(), demo.stdout.take().unwrap());
+    let mut screen = tokio::io::AsyncBufReadExt::lines(tokio::io::BufReader::new(screen));
+    let exchange = [
+        ("Tregua → seller", "ya me llegó completo\n"),
+        ("Para confirmar", "sí\n"),
+        ("guidance sent", "/release\n"),
+        ("resolved: released", ""),
+    ];
+    for (shown, typed) in exchange {
+        while !screen
+            .next_line()
+            .await
+            .unwrap()
+            .unwrap_or_else(|| panic!("it never showed {shown:?}"))
+            .contains(shown)
+        {}
+        tokio::io::AsyncWriteExt::write_all(&mut keyboard, typed.as_bytes()).await.unwrap();
+    }
+    assert!(demo.wait().await.unwrap().success());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn demo_keeps_off_a_running_installation() {
+    let rig = Rig::start(Layout::OneProcess).await;
+    rig.greeted("USD").await;
+    let demo = finish(rig.command().arg("demo")).await;
+    assert_eq!(demo.code, Some(2));
+    assert!(demo.stderr.contains("Unset TREGUA_NATS_URL"), "{}", demo.stderr);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn init_then_run_serves_a_node_with_private_servers_and_survives_kill_9() {
+    let (dir, world) = (tempfile::tempdir().unwrap(), World::start().await.unwrap());
+    let flags = format!(
+        "init --json --node {} --relay {} --solver {}",
+        world.node.public_key(),
+        world.relay.url(),
+        world.solver.public_key()
+    );
+    let written: serde_json::Value =
+        serde_json::from_str(&finish(tregua(dir.path()).args(flags.split(' '))).await.stdout)
+            .unwrap();
+    assert_eq!(
+        dir.path().join("tregua.key").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    let key = written["pubkey"].as_str().unwrap().parse().unwrap();
+    world.node.add_solver(key, Permission::Read);
+
+    let mut first = Process::start(tregua(dir.path()).arg("run")).await;
+    first.probes(200).await;
+    assert_eq!(first.get("/healthz").await, (200, "ok\n".into()));
+    let second = finish(tregua(dir.path()).arg("run")).await;
+    assert!(
+        second.code == Some(1) && second.stderr.contains("another Tregua is using"),
+        "{}",
+        second.stderr
+    );
+    first.end(Signal::SIGKILL).await;
+
+    let mut again = Process::start(tregua(dir.path()).arg("run")).await;
+    let dispute = world.node.open(Trade::default()).unwrap();
+    let taken = dispute.wait_for_takes(1).await;
+    assert!(again.end(Signal::SIGTERM).await.success());
+    assert_eq!((taken.is_ok(), dispute.holder()), (true, Some(key)));
+    let left = tregua_servers::running_urls(dir.path().join("tregua-data")).unwrap();
+    assert_eq!((left.nats, left.postgres), (None, None));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn wrong_usage_exits_2_and_names_the_fix() {
+    let (dir, world) = (tempfile::tempdir().unwrap(), World::start().await.unwrap());
+    let refused = async |arguments: &str, advice: &str| {
+        let ended = finish(tregua(dir.path()).args(arguments.split(' '))).await;
+        assert!(
+            ended.code == Some(2) && ended.stderr.contains(advice),
+            "{arguments}: {:?} {}",
+            ended.code,
+            ended.stderr
+        );
+    };
+    refused("run", "tregua init").await;
+    refused("run --role judge", "reply-gate").await;
+    assert!(
+        finish(tregua(dir.path()).arg("init")).await.stdout.contains("serbero_pubkey = \"npub1")
+    );
+    refused("init", "left as it is").await;
+    refused("run", "mostro.pubkey").await;
+    std::fs::write(dir.path().join("other.toml"), config(&world, "")).unwrap();
+    refused("run --config other.toml", "TREGUA_PRIVATE_KEY").await;
+    assert!(
+        !dir.path().join("tregua-data").exists(),
+        "no server starts before the config is whole"
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn readyz_names_what_is_down() {
+    let rig = Rig::start(Layout::OneProcess).await;
+    let process = &rig.processes[0];
+    process.probes(200).await;
+    rig.world.relay.go_down().await.unwrap();
+    let body = process.probes(503).await;
+    assert!(body.contains("postgresql: ok") && body.contains("not connected"), "{body}");
+    assert_eq!(process.get("/healthz").await.0, 200);
+    rig.world.relay.come_back().await.unwrap();
+    process.probes(200).await;
+}
