@@ -51,6 +51,8 @@ pub struct Rules {
     pub validated_languages: Option<Vec<Language>>,
     /// Name the app's button to the party who gives something up, in a validated language.
     pub explicit_guidance: bool,
+    /// Where solvers reach the console. Briefs link to a dispute's page under it.
+    pub console_url: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,6 +84,7 @@ impl Rules {
             invitations: true,
             validated_languages: None,
             explicit_guidance: false,
+            console_url: None,
         }
     }
 

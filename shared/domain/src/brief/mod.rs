@@ -1,5 +1,6 @@
 //! What solvers read. It is built by code, from facts and verbatim quotes.
 
+mod evidence;
 mod notices;
 mod quotes;
 mod sections;
@@ -8,12 +9,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::evidence::key_notice;
 pub(crate) use self::notices::{alert, mediating, report};
 pub(crate) use self::quotes::pages;
 use crate::case::Side;
 use crate::facts::{BuyerPayment, SellerReceipt};
 use crate::policy::FLOOD_TURNS;
-use crate::{Case, Party, Path, Reason, Time, Words};
+use crate::{Case, Party, Path, Reason, Rules, Time, Words};
 
 /// A case in twenty seconds: who claims what, what conflicts, what is missing, how long is left.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub struct Brief {
     /// Why the solver is reading this, the two claims, and the time left.
     pub summary: String,
     pub sections: Vec<Section>,
+    /// The dispute's page in the console.
+    #[serde(default)]
+    pub link: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +51,9 @@ pub enum SectionId {
     Risks,
     #[strum(to_string = "CHECK NEXT")]
     CheckNext,
+    /// Files and trade chat keys. It is left out when there are none.
+    #[strum(to_string = "EVIDENCE")]
+    Evidence,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +79,8 @@ impl Brief {
             (SectionId::Risks, sections::risks(case, &facts)),
             (SectionId::CheckNext, sections::check_next(case, &facts)),
         ];
+        let evidence = Some((SectionId::Evidence, evidence::list(case)));
+        let sections = sections.into_iter().chain(evidence.filter(|(_, lines)| !lines.is_empty()));
         let section = |(id, lines): (SectionId, Vec<String>)| Section {
             id,
             text: if lines.is_empty() { "None found.".into() } else { lines.join("\n").into() },
@@ -81,8 +91,15 @@ impl Brief {
                 occasion.explained(case),
                 notices::escrow(case, now)
             ),
-            sections: sections.map(section).into(),
+            sections: sections.map(section).collect(),
+            link: None,
         }
+    }
+
+    /// With a link to the console, if the solvers can reach one.
+    pub(crate) fn linked(self, case: &Case, rules: &Rules) -> Brief {
+        let page = |url: &str| format!("{}/disputes/{}", url.trim_end_matches('/'), case.id);
+        Brief { link: rules.console_url.as_deref().map(page), ..self }
     }
 }
 
@@ -91,6 +108,9 @@ impl fmt::Display for Brief {
         f.write_str(&self.summary)?;
         for section in &self.sections {
             write!(f, "\n\n{}\n{}", section.id, section.text.as_str())?;
+        }
+        if let Some(link) = &self.link {
+            write!(f, "\n\nTranscript and files: {link}")?;
         }
         f.write_str("\n\nThese are the parties' claims, not findings. If one is misread, reply: wrong <fact>")
     }

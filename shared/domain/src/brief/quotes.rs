@@ -67,10 +67,13 @@ fn lines(message: &Message) -> Vec<String> {
     lines
 }
 
+/// Text may follow a file's name, so the name cannot close its own quotes.
+pub(super) fn file_name(file: &Attachment) -> String {
+    format!("“{}”", excerpt(&file.filename, 80).replace(['“', '”'], "\""))
+}
+
 fn enclosures(message: &Message) -> String {
-    // Text follows a file's name, so the name must not be able to close its own quotes.
-    let name = |file: &Attachment| excerpt(&file.filename, 80).replace(['“', '”'], "\"");
-    let file = message.attachment().map(|file| format!(" [file “{}”]", name(file)));
+    let file = message.attachment().map(|file| format!(" [file {}]", file_name(file)));
     let key = message.shared_key().map(|key| format!(" [trade chat key {}]", excerpt(key, 64)));
     file.into_iter().chain(key).collect()
 }

@@ -50,9 +50,10 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
         .chain(stated.map(|(fact, _)| &fact.support))
         .chain([&reading.dispute_topic.support])
         .flat_map(|support| support.iter().rev().take(2).copied());
-    let newest_first = || case.written_by(party).rev();
-    let enclosing = newest_first()
-        .filter(|message| message.attachment().is_some() || message.shared_key().is_some());
+    // A file or a key with no words beside it is under EVIDENCE.
+    let newest_first =
+        || case.written_by(party).rev().filter(|it| !it.text.as_str().trim().is_empty());
+    let enclosing = newest_first().filter(|message| message.attachment().is_some());
     let worth_quoting = (newest_first().take(1).map(|message| message.id))
         .chain(supporting)
         .chain(enclosing.map(|message| message.id));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::solvers::{Audience, Subject};
 use super::{Applied, Step};
 use crate::audit::Audit;
-use crate::brief::{self, Brief, Occasion};
+use crate::brief::{self, Occasion};
 use crate::case::Handoff;
 use crate::rules::ABANDON_AFTER;
 use crate::{Line, Party, Reason, SessionState};
@@ -36,7 +36,7 @@ impl Step<'_> {
         self.tell(
             Audience::Deciders,
             &subject,
-            &Brief::of(&self.case, Occasion::HandedOff(reason), at).to_string(),
+            &self.brief(Occasion::HandedOff(reason)).to_string(),
         );
         self.tell(Audience::Observers, &subject, "");
         self.forward();
@@ -56,7 +56,7 @@ impl Step<'_> {
         }
         match self.case.live_session().and_then(|session| session.handoff) {
             Some(Handoff { reason, at }) => {
-                let brief = Brief::of(&self.case, Occasion::HandedOff(reason), now);
+                let brief = self.brief(Occasion::HandedOff(reason));
                 self.tell(
                     Audience::Deciders,
                     &Subject::StillWaiting(reason, now.since(at)),

@@ -1,11 +1,15 @@
 //! A party wrote.
 
+use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
 use crate::case::{Author, Message};
 use crate::policy::FLOOD_TURNS;
 use crate::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
-use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words};
+use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words, brief};
+
+/// How many different keys of one party get a message of their own. The transcript has the rest.
+const KEY_NOTICES: usize = 3;
 
 impl Step<'_> {
     /// The message is stored in every state. The turn that reads it starts on a timer.
@@ -26,11 +30,22 @@ impl Step<'_> {
             self.overflowed(party)?;
             return Err(Ignored("the party has written more than a session stores"));
         }
-        let first_key = shared_key.is_some()
-            && self.case.written_by(party).all(|known| known.shared_key().is_none());
+        let mut known_keys: Vec<_> =
+            self.case.written_by(party).filter_map(Message::shared_key).collect();
+        known_keys.dedup();
+        let first_key = shared_key.is_some() && known_keys.is_empty();
+        let new_key = shared_key
+            .clone()
+            .filter(|key| !known_keys.contains(&key) && known_keys.len() < KEY_NOTICES);
         let author = Author::Party { event, written_at, backlog, attachment, shared_key };
         let message = self.append(number, party, self.now, text, author);
         self.note(Audit::PartyWrote { party, message });
+        // After a handoff the message itself is forwarded.
+        let is_forwarded = self.state() == Some(SessionState::EscalationRecommended);
+        if let Some(key) = new_key.filter(|_| !is_forwarded) {
+            let body = brief::key_notice(party, message, &key);
+            self.tell(Audience::Deciders, &Subject::TradeChatKey(party), &body);
+        }
 
         let Ok(session) = self.live() else { return Ok(()) };
         session.sides[party].burst += u32::from(!backlog);

@@ -6,7 +6,7 @@ use super::solvers::{Audience, Subject};
 use super::timers::{self, Timer};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
-use crate::brief::{Brief, Occasion};
+use crate::brief::Occasion;
 use crate::case::{Awaited, Invitation, Purpose};
 use crate::catalog::Blanks;
 use crate::gate::Verdict;
@@ -193,11 +193,7 @@ impl Step<'_> {
             }
         }
         let subject = Subject::GuidanceSent(path);
-        self.tell(
-            Audience::Deciders,
-            &subject,
-            &Brief::of(&self.case, Occasion::Invited(path), at).to_string(),
-        );
+        self.tell(Audience::Deciders, &subject, &self.brief(Occasion::Invited(path)).to_string());
         self.tell(Audience::Observers, &subject, "");
         self.forward();
         Ok(())

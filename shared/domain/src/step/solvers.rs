@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::Step;
 use crate::audit::Audit;
+use crate::brief::{Brief, Occasion};
 use crate::case::Purpose;
-use crate::{Path, PubKey, Reason, Recipient, Status, brief};
+use crate::{Party, Path, PubKey, Reason, Recipient, Status, brief};
 
 pub(super) enum Audience {
     Solvers,
@@ -28,6 +29,7 @@ pub(super) enum Subject {
     GuidanceSent(Path),
     Transcript { messages: usize, part: usize, parts: usize },
     SinceHandoff(usize),
+    TradeChatKey(Party),
     Resolved(Status),
     Feedback { recorded: bool },
 }
@@ -73,6 +75,10 @@ impl Step<'_> {
                 brief: brief && is_solver,
             });
         }
+    }
+
+    pub(super) fn brief(&self, occasion: Occasion) -> Brief {
+        Brief::of(&self.case, occasion, self.now).linked(&self.case, self.rules)
     }
 
     /// Sends the solvers what the parties wrote that they have not seen: after a handoff just
@@ -125,6 +131,7 @@ impl fmt::Display for Subject {
                 write!(f, "transcript ({messages} messages, times UTC, part {part}/{parts})")
             }
             Subject::SinceHandoff(messages) => write!(f, "new messages since handoff ({messages})"),
+            Subject::TradeChatKey(party) => write!(f, "trade chat key from the {party}"),
             Subject::Resolved(status) => write!(f, "resolved: {status}"),
             Subject::Feedback { recorded: true } => write!(f, "feedback recorded"),
             Subject::Feedback { recorded: false } => write!(f, "feedback not recorded"),

@@ -14,6 +14,11 @@ fn send_file(world: &mut World, party: Party, filename: &str, text: &str, means:
     world.input(Input::PartyWrote(PartyMessage { attachment, ..message }));
 }
 
+pub(crate) fn share_key(world: &mut World, party: Party, byte: &str) {
+    let (message, shared_key) = (world.message(party, "", &[]), Some(byte.repeat(32).into()));
+    world.input(Input::PartyWrote(PartyMessage { shared_key, ..message }));
+}
+
 #[test]
 fn a_brief_of_conflicting_claims() {
     let mut world = World::mediating();
@@ -95,4 +100,26 @@ fn every_solver_message_fits_an_event_and_the_transcript_loses_nothing() {
         assert_has(pages[1], &format!("times UTC, part 2/{})", pages.len()));
         assert_eq!(pages.concat().matches('§').count(), 12);
     }
+}
+
+#[test]
+fn a_brief_lists_files_and_keys_and_links_to_the_console() {
+    let mut world =
+        World::mediating_with(|it| it.rules.console_url = Some("https://c.test/".into()));
+    send_file(&mut world, Buyer, "recibo.png", "", &[]);
+    share_key(&mut world, Seller, "ab");
+    world.say(Seller, "una persona", &[WantsHuman]);
+    let brief = world.told("handed off")[0];
+    assert_has(brief, "EVIDENCE\n- buyer #3 file “recibo.png”\n- seller #4 trade chat key abab");
+    assert_has(brief, &format!("https://c.test/disputes/{DISPUTE}"));
+}
+
+#[test]
+fn a_key_reaches_the_solvers_once_and_nobody_else_without_a_handoff() {
+    let mut world = World::mediating();
+    share_key(&mut world, Buyer, "ab");
+    share_key(&mut world, Buyer, "ab");
+    let holders = world.sent.iter().filter(|job| job.text.as_str().contains(&"ab".repeat(32)));
+    assert_eq!(holders.map(|job| job.to.key()).collect::<Vec<_>>(), [SOLVER]);
+    assert_eq!((world.told("trade chat key from the buyer").len(), world.handoff()), (1, None));
 }

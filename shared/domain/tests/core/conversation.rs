@@ -224,5 +224,5 @@ fn a_shared_key_is_acknowledged_once_and_reaches_only_the_solvers() {
     world.later(Status::InProgress);
     assert_eq!(world.times_heard(Buyer, Line::KeyReceived), 1);
     let holders = world.sent.iter().filter(|job| job.text.as_str().contains(&key));
-    assert_eq!(holders.map(|job| job.to.key()).collect::<Vec<_>>(), [SOLVER]);
+    assert_eq!(holders.map(|job| job.to.key()).collect::<Vec<_>>(), [SOLVER; 2]);
 }

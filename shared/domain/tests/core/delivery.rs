@@ -9,6 +9,9 @@ fn with_two_queued() -> (World, SendJob) {
     world.say(Buyer, "pagué", &[Paid]);
     let message = world.message(Buyer, "", &[]);
     world.input(Input::PartyWrote(PartyMessage { shared_key: Some("ab".into()), ..message }));
+    let to_solver = world.sends.pop().unwrap();
+    world.seal(&to_solver);
+    world.input(Input::Delivered { delivery: to_solver.delivery });
     assert_eq!((world.sends.len(), world.case.deliveries.len()), (1, 2));
     let job = world.sends.remove(0);
     (world, job)
