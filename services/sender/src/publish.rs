@@ -42,6 +42,12 @@ struct Gap {
     widened_at: Option<Instant>,
 }
 
+/// Dropped unspent, it passes straight to the next in line: a cancelled job delays nobody.
+pub(crate) struct Turn<'a> {
+    pace: &'a Pace,
+    _first_in_line: Option<tokio::sync::MutexGuard<'a, ()>>,
+}
+
 impl Sender {
     /// Returns at the first `OK`. The other relays still get the event.
     pub(crate) async fn publish(&self, event: Event) -> Attempt {
@@ -76,16 +82,14 @@ impl Sender {
 
 impl Pace {
     /// Waits for the caller's turn. Callers go in the order that they came.
-    pub(crate) async fn turn(&self) {
-        let _first_in_line = self.queue.lock().await;
-        let due = {
-            let gap = self.gap();
-            gap.last_turn.filter(|_| !gap.width.is_zero()).map(|last| last + gap.width)
+    pub(crate) async fn turn(&self) -> Turn<'_> {
+        let first_in_line = self.queue.lock().await;
+        let Gap { width, last_turn, .. } = *self.gap();
+        let Some(last_turn) = last_turn.filter(|_| !width.is_zero()) else {
+            return Turn { pace: self, _first_in_line: None };
         };
-        if let Some(due) = due {
-            sleep_until(due).await;
-        }
-        self.gap().last_turn = Some(Instant::now());
+        sleep_until(last_turn + width).await;
+        Turn { pace: self, _first_in_line: Some(first_in_line) }
     }
 
     fn record(&self, attempt: Attempt, began: Instant) {
@@ -104,6 +108,12 @@ impl Pace {
 
     fn gap(&self) -> MutexGuard<'_, Gap> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Turn<'_> {
+    pub(crate) fn spend(self) {
+        self.pace.gap().last_turn = Some(Instant::now());
     }
 }
 

@@ -31,11 +31,12 @@ impl Sender {
                 break Attempt::Failed;
             }
             wait_for_the_clock(&job).await;
-            self.pace.turn().await;
+            let turn = self.pace.turn().await;
             let offered = self.seal(dispute, &job).await.map_err(give_up)?;
             let seal = Seal { json: offered.as_json(), created_at: dated(&offered) };
             let permit = self.bus.ask(&PERMIT, dispute, &Input::Sealed { delivery, seal }).await?;
             let Permit::Publish(seal) = permit else { return Ok(()) };
+            turn.spend();
             let event = Event::from_json(&seal.json)
                 .map_err(|_| Failure::GiveUp("the stored event is not valid JSON".into()))?;
             match self.publish(event).await {

@@ -52,10 +52,11 @@ impl Sender {
         };
 
         let miner = if pow.is_some() { Some(self.takes.miner.lock().await) } else { None };
-        self.pace.turn().await;
+        let turn = self.pace.turn().await;
         if self.bus.ask(&PERMIT, dispute, &Input::TakeReady { request }).await? != Permit::Take {
             return Ok(());
         }
+        turn.spend();
         let Some(event) = self.sign(dispute, request, pow).await.map_err(give_up)? else {
             tracing::warn!("a take's proof of work was not found in time");
             return Ok(());
@@ -66,10 +67,11 @@ impl Sender {
         let published = async {
             // The node acts on an event once, however often it is offered.
             while self.publish(event.clone()).await == Attempt::RateLimited {
-                self.pace.turn().await;
+                let turn = self.pace.turn().await;
                 if signed.elapsed() > FRESH {
                     break;
                 }
+                turn.spend();
             }
         };
         let replied = async { while replies.recv().await != Ok(dispute) {} };

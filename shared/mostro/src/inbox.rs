@@ -135,3 +135,30 @@ fn parse_wrong(text: &str) -> Option<(Words, Option<Words>)> {
 fn word(text: &str) -> Words {
     Words::from(text).cut(MAX_WORD_CHARS)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn feedback_is_read_in_any_case_and_spacing(
+            verb in "\\s{0,2}[wW][rR][oO][nN][gG]\\s{1,3}",
+            fact in "[a-zA-Z_]{1,100}",
+            id in proptest::option::of("[0-9a-f-]{1,40}"),
+        ) {
+            let text = format!("{verb}{fact} {}\n", id.as_deref().unwrap_or(""));
+            let expected = (Words::from(fact).cut(MAX_WORD_CHARS), id.map(Words::from));
+            prop_assert_eq!(parse_wrong(&text), Some(expected));
+        }
+
+        #[test]
+        fn other_text_is_not_feedback(text in "(wrong[a-z]|[^wW\\s])\\PC{0,60}") {
+            prop_assert_eq!(parse_wrong(&text), None);
+        }
+    }
+}

@@ -38,3 +38,14 @@ pub fn dated(event: &Event) -> Time {
 fn event_id(event: &Event) -> EventId {
     EventId(event.id.to_bytes())
 }
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        cases: 128,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

@@ -86,3 +86,86 @@ fn find_attachment(text: &str) -> Option<(Range<usize>, Attachment)> {
         is_attachment.then(|| (start..start + objects.byte_offset(), attachment))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::seeded;
+
+    fn described(url: &str, filename: &str) -> String {
+        let file = json!({
+            "type": "image_encrypted", "blossom_url": url, "nonce": "00".repeat(12),
+            "mime_type": "image/png", "filename": filename, "original_size": 7, "encrypted_size": 35,
+        });
+        file.to_string()
+    }
+
+    #[test]
+    fn an_attachment_leaves_no_text() {
+        let lifted = lift(described("https://files.example/ab", "receipt.png"));
+        let file = lifted.attachment.unwrap();
+        assert_eq!(lifted.text.as_str(), "");
+        assert_eq!(file.url.as_str(), "https://files.example/ab");
+        assert_eq!((file.filename.as_str(), file.size), ("receipt.png", 7));
+    }
+
+    #[test]
+    fn other_json_and_a_short_key_stay_text() {
+        for text in [r#"{"type":"note","blossom_url":"x"}"#, "Shared key: abc123", "{blossom_url"] {
+            let lifted = lift(text.into());
+            assert_eq!(lifted.text.as_str(), text);
+            assert!(lifted.attachment.is_none() && lifted.shared_key.is_none());
+        }
+    }
+
+    #[test]
+    fn no_key_survives_by_nesting_or_by_number() {
+        let (outer, inner) = ("a".repeat(64), "b".repeat(64));
+        let nested = format!("Shared key: Shared key: {inner}{outer}");
+        let many = format!("Shared key: {inner} ").repeat(MAX_LIFTS * 2);
+        for text in [nested, many] {
+            let lifted = lift(text);
+            assert_eq!(lifted.text.as_str(), "");
+            assert_eq!(lifted.shared_key.unwrap().as_str(), inner);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn plain_text_is_untouched(text in "\\PC{0,200}") {
+            let lifted = lift(text.clone());
+            prop_assert_eq!(lifted.text.as_str(), text);
+        }
+
+        #[test]
+        fn a_key_is_lifted_from_anywhere_in_any_case(
+            before in "\\PC{0,40}",
+            label in "[sS][hH]ared [kK][eE][yY]:[ \n]{0,2}",
+            key in "[0-9a-fA-F]{64}",
+            after in "\\PC{0,40}",
+        ) {
+            let lifted = lift(format!("{before}{label}{key}{after}"));
+            prop_assert_eq!(lifted.shared_key, Some(key.to_lowercase().into()));
+            prop_assert_eq!(lifted.text, Words::from(format!("{before}{after}").trim()));
+        }
+
+        #[test]
+        fn an_attachment_is_lifted_from_anywhere_with_bounded_fields(
+            before in "\\PC{0,40}",
+            url in "\\PC{0,700}",
+            filename in "\\PC{0,300}",
+            after in "\\PC{0,40}",
+        ) {
+            let lifted = lift(format!("{before}{}{after}", described(&url, &filename)));
+            let file = lifted.attachment.unwrap();
+            prop_assert_eq!(file.url, Words::from(url).cut(MAX_URL_CHARS));
+            prop_assert_eq!(file.filename, Words::from(filename).cut(MAX_FIELD_CHARS));
+            prop_assert_eq!(lifted.text, Words::from(format!("{before}{after}").trim()));
+        }
+    }
+}

@@ -123,3 +123,57 @@ fn tag<T: FromStr>(event: &Event, name: &str) -> Option<T> {
 fn values<'a>(event: &'a Event, name: &str) -> impl Iterator<Item = &'a str> {
     event.tags.iter().filter(move |tag| tag.kind() == name).filter_map(|tag| tag.content())
 }
+
+#[cfg(test)]
+mod tests {
+    use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Keys, Tag};
+    use proptest::prelude::*;
+    use tregua_domain::Status;
+
+    use super::*;
+
+    const ID: &str = "5dd1f3df-ffc1-4b48-aec1-40f512c8a903";
+
+    fn signed(kind: Kind, tags: &[(&str, &str)]) -> Event {
+        let tags = tags.iter().map(|&(name, value)| Tag::custom(name, [value]));
+        EventBuilder::new(kind, "").tags(tags).finalize(&Keys::generate()).unwrap()
+    }
+
+    #[test]
+    fn only_websocket_relays_are_taken_from_the_list() {
+        let urls = ["https://a.example", "wss://b.example", "file:///x", "", "ws://c.example"];
+        let event = signed(Kind::RelayList, &urls.map(|url| ("r", url)));
+        let expected = [urls[1], urls[4]].map(|url| RelayUrl::parse(url).unwrap());
+        assert_eq!(announced_relays(&event, event.pubkey).unwrap(), expected);
+    }
+
+    #[test]
+    fn an_unknown_status_is_skipped() {
+        let event = signed(DISPUTE, &[("d", ID), ("s", "frozen")]);
+        assert_eq!(revision(&event, event.pubkey, false), Err(Rejected::Lacks("status")));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn odd_optional_tags_do_not_lose_a_dispute(who in "\\PC{0,8}", when in "-?[0-9]{0,25}x?") {
+            let tags = [("d", ID), ("s", "initiated"), ("initiator", &who), ("published_at", &when)];
+            let event = signed(DISPUTE, &tags);
+            let (dispute, revision) = revision(&event, event.pubkey, false).unwrap();
+            prop_assert_eq!((dispute.to_string(), revision.status), (ID.into(), Status::Initiated));
+            prop_assert_eq!(revision.opened_at, when.parse().map_or(revision.at, Time::from_secs));
+        }
+
+        #[test]
+        fn any_numbers_in_the_settings_are_read(pow: u32, first: u32, delta: u32, held: u64) {
+            let [a, b, c] = [pow, first, delta].map(|number| number.to_string());
+            let tags = [("pow", &*a), ("pow_first_contact", &b), ("hold_invoice_cltv_delta", &c)];
+            let event = signed(NODE_INFO, &tags);
+            let info = NodeInfo::decode(&event, event.pubkey).unwrap();
+            prop_assert_eq!(info.pow, pow.max(first));
+            let held = Time::from_secs(held);
+            prop_assert_eq!(info.escrow.ends_at(held) >= Some(held), delta >= CANCEL_MARGIN);
+        }
+    }
+}

@@ -178,8 +178,8 @@ impl Groups<'_> {
 
 /// Which of the groups, given largest first, to merge with all after it, if there are too many.
 ///
-/// A merge takes in each next group that is no larger than itself. As in a binary counter, large
-/// groups are then seldom sent again.
+/// A merge takes in each next group of up to four times its size. That frees places for small ones,
+/// so that large groups are seldom sent again.
 fn first_to_merge(sizes: &[usize], most: usize, width: usize) -> Option<usize> {
     let [larger @ .., second_last, last] = sizes else { return None };
     let (mut first, mut merged) = (larger.len(), second_last + last);
@@ -187,10 +187,33 @@ fn first_to_merge(sizes: &[usize], most: usize, width: usize) -> Option<usize> {
         return None;
     }
     for &size in larger.iter().rev() {
-        if size > merged || merged + size > width {
+        if size > 4 * merged || merged + size > width {
             break;
         }
         (first, merged) = (first - 1, merged + size);
     }
     Some(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::relay::reader::WIDEST;
+
+    #[test]
+    fn ten_thousand_sessions_fit_the_groups_and_are_seldom_sent_again() {
+        let (mut sizes, mut sent) = (Vec::new(), 0);
+        for _ in 0..10_000 {
+            sizes.push(2);
+            while let Some(first) = first_to_merge(&sizes, GROUPS, WIDEST) {
+                let merged = sizes.drain(first..).sum();
+                sent += merged;
+                sizes.push(merged);
+                sizes.sort_by_key(|&size| Reverse(size));
+            }
+            assert!(sizes.len() <= GROUPS && sizes[0] <= WIDEST, "{sizes:?}");
+        }
+        assert_eq!(sizes.iter().sum::<usize>(), 20_000);
+        assert!(sent / 10_000 < 200, "{} authors sent again for each session", sent / 10_000);
+    }
 }

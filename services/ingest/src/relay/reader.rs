@@ -15,7 +15,7 @@ pub(super) const PAGE: usize = 500;
 const LOWEST_CAP: usize = 10;
 
 /// The most authors in a subscription, until the relay objects.
-const WIDEST: usize = 5_000;
+pub(super) const WIDEST: usize = 5_000;
 
 /// The most authors or ids in a query. Nearly every relay takes this many.
 pub(super) const QUERY_WIDTH: usize = 250;

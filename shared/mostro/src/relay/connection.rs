@@ -29,7 +29,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(8);
 /// Cheap to clone. Events come as the relay sent them: nothing here verifies them.
 #[derive(Debug, Clone)]
 pub struct Connection {
-    relay: Relay,
+    relay: Arc<Relay>,
     routes: Arc<Routes>,
 }
 
@@ -52,7 +52,7 @@ impl Connection {
             .build();
         let connected = relay.try_connect().timeout(CONNECT_TIMEOUT).await;
         connected.map_err(|cause| RelayError::Unreachable(cause.to_string()))?;
-        Ok(Connection { relay, routes })
+        Ok(Connection { relay: Arc::new(relay), routes })
     }
 
     pub fn url(&self) -> &RelayUrl {

@@ -37,3 +37,30 @@ impl RelayError {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::RelayError::{self, *};
+
+    #[test]
+    fn a_refusal_is_told_apart_by_its_words() {
+        let read = RelayError::refusal;
+        assert!(matches!(read("auth-required: log in for subscriptions"), AuthRequired(_)));
+        assert!(matches!(read("rate-limited: too many subscriptions"), TooManySubscriptions(_)));
+        assert!(matches!(read("ERROR: too many concurrent REQs"), TooManySubscriptions(_)));
+        assert!(matches!(read("rate-limited: slow down"), RateLimited(_)));
+        assert!(matches!(read("invalid: filter too large"), Refused(_)));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_relays_words_stay_on_one_short_line(text in "(?s).{0,3000}") {
+            let shown = RelayError::refusal(&text).to_string();
+            prop_assert!(!shown.contains(char::is_control) && shown.len() < 2_000);
+        }
+    }
+}

@@ -226,3 +226,26 @@ impl State {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn urls(numbers: std::ops::Range<u32>) -> Vec<RelayUrl> {
+        numbers.map(|n| RelayUrl::parse(&format!("wss://{n}.example")).unwrap()).collect()
+    }
+
+    #[test]
+    fn announced_relays_are_bounded_and_never_displace_a_configured_one() {
+        let configured = urls(0..1);
+        let mut state = State::default();
+        state.links.insert(configured[0].clone(), Link::Down);
+        state.announce(urls(1..3), &configured);
+        state.announce(urls(3..4), &configured);
+        assert_eq!(state.links.len(), 4, "one that leaves the list is kept while there is room");
+
+        state.announce(urls(10..100), &configured);
+        assert_eq!(state.links.len(), 1 + MAX_ANNOUNCED);
+        assert!([urls(0..1), urls(10..18)].concat().iter().all(|u| state.links.contains_key(u)));
+    }
+}

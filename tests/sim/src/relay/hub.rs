@@ -133,6 +133,14 @@ impl Hub {
         }
     }
 
+    pub(super) fn close_subscriptions(&self, reason: &str, unwanted: impl Fn(&Filter) -> bool) {
+        for Client { outgoing, subscriptions } in lock(&self.state).clients.values_mut() {
+            for (id, _) in subscriptions.extract_if(|_, filters| filters.iter().any(&unwanted)) {
+                send(outgoing, &RelayMessage::closed(id, reason));
+            }
+        }
+    }
+
     pub(super) fn open_filters(&self) -> Vec<Filter> {
         let state = lock(&self.state);
         state.clients.values().flat_map(|c| c.subscriptions.values()).flatten().cloned().collect()

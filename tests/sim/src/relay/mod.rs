@@ -98,6 +98,11 @@ impl Relay {
         Ok(())
     }
 
+    /// Ends with `CLOSED` every open subscription that has a filter that is `unwanted`.
+    pub fn close_subscriptions(&self, reason: &str, unwanted: impl Fn(&Filter) -> bool) {
+        self.hub().close_subscriptions(reason, unwanted);
+    }
+
     /// Verifies and publishes an event, in-process.
     pub fn publish(&self, event: Event) -> Result<()> {
         event.verify().map_err(Error::nostr)?;

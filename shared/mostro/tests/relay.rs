@@ -1,0 +1,76 @@
+//! Connections, against the simulated relay.
+#![cfg(test)]
+
+use std::time::Duration;
+
+use nostr_sdk::prelude::{EventBuilder, Filter, FinalizeEvent, Keys, Kind, RelayUrl};
+use tokio::process::Command;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tregua_mostro::Escrow;
+use tregua_mostro::relay::{Connection, RelayError, probe};
+use tregua_sim::{PATIENCE, Relay, RelayOptions, World};
+
+#[tokio::test]
+async fn a_probe_logs_in_and_reads_the_nodes_settings() {
+    let world = World::start().await.unwrap();
+    world.relay.set(|relay| relay.require_auth = true);
+    world.node.set(|node| (node.pow, node.pow_first_contact) = (3, 9)).unwrap();
+    let found = probe(world.relay.url(), &world.assistant, world.node.public_key()).await.unwrap();
+    let info = found.node_info.unwrap();
+    assert_eq!((info.protocol_version, info.pow), (2, 9));
+    assert_eq!(info.serbero, Some(world.assistant.public_key()));
+    assert_eq!(info.escrow, Escrow::Lightning { cltv_delta: 144 });
+    assert_eq!(found.announced_relays, [world.relay.url().clone()]);
+}
+
+#[tokio::test]
+async fn a_probe_tells_an_absent_node_from_an_absent_relay() {
+    let (relay, keys) = (Relay::start(RelayOptions::default()).await.unwrap(), Keys::generate());
+    assert_eq!(probe(relay.url(), &keys, keys.public_key()).await.unwrap().node_info, None);
+    relay.go_down().await.unwrap();
+    let outcome = probe(relay.url(), &keys, keys.public_key()).await;
+    assert!(matches!(outcome, Err(RelayError::Unreachable(_))), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_slow_reader_loses_nothing_of_a_burst() {
+    let (relay, keys) = (Relay::start(RelayOptions::default()).await.unwrap(), Keys::generate());
+    let connection = Connection::open(relay.url(), &keys).await.unwrap();
+    let (live, mut events) = mpsc::channel(1);
+    let _open = connection.subscribe(&[Filter::new().kind(Kind::TextNote)], &live).await.unwrap();
+    let mut note = EventBuilder::new(Kind::TextNote, "").finalize(&keys).unwrap();
+    for number in 0..5_000 {
+        note.content = number.to_string();
+        relay.inject(note.clone());
+    }
+    for number in 0..5_000 {
+        let event = timeout(PATIENCE, events.recv()).await.unwrap().unwrap();
+        assert_eq!(event.content, number.to_string());
+    }
+}
+
+/// The variable is read from the environment, so the client runs as a child process.
+#[tokio::test]
+async fn wss_trusts_the_authority_in_ssl_cert_file_and_no_other() {
+    const NAME: &str = "wss_trusts_the_authority_in_ssl_cert_file_and_no_other";
+    const RELAY: &str = "TREGUA_TEST_RELAY";
+    #[expect(deprecated, reason = "ring is the one provider in the tree")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let keys = Keys::generate();
+    if let Ok(url) = std::env::var(RELAY) {
+        probe(&RelayUrl::parse(&url).unwrap(), &keys, keys.public_key()).await.unwrap();
+        return println!("connected");
+    }
+    let relay = Relay::start_tls(RelayOptions::default()).await.unwrap();
+    let untrusted = probe(relay.url(), &keys, keys.public_key()).await.unwrap_err();
+    assert!(untrusted.to_string().contains("certificate"), "{untrusted}");
+
+    let authority = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&authority, relay.ca_pem().unwrap()).unwrap();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", NAME, "--nocapture"]).kill_on_drop(true);
+    child.env(RELAY, relay.url().as_str()).env("SSL_CERT_FILE", authority.path());
+    let output = timeout(Duration::from_mins(2), child.output()).await.unwrap().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("connected"), "{output:?}");
+}
