@@ -125,8 +125,10 @@ impl Replay {
             {
                 replay.apply(Input::TakeReady { request }, now);
             } else if let Some((dispute, input)) = replay.decoder.decode(&event, now, false) {
-                assert_eq!(replay.case.get_or_insert_with(|| Case::new(dispute)).id, dispute);
-                replay.apply(input, now);
+                // The recording also tries requests that Tregua cannot make, under the order's id.
+                if replay.case.get_or_insert_with(|| Case::new(dispute)).id == dispute {
+                    replay.apply(input, now);
+                }
             }
         }
         replay
