@@ -1,6 +1,13 @@
 //! The classifier role: a turn in, facts out.
+//!
+//! Each party is read from their own channel alone, by the built-in classifier or an outside model.
+//! It keeps no state and decides nothing: the policy in `tregua-domain` does.
 
 pub mod builtin;
+mod classifier;
+pub mod offline;
+mod outside;
 mod role;
 
-pub use crate::role::{Classifier, Error, run};
+pub use crate::classifier::{Classifier, Error, Unavailable};
+pub use crate::role::run;

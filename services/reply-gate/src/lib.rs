@@ -1,42 +1,32 @@
 //! The reply-gate role: speak or stay silent.
+//!
+//! The rules are in `tregua-domain`; this asks the model, if there is one, about the cases that they
+//! leave unclear. It passes the facts on as they came, whatever the verdict.
+
+mod gate;
 
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{GATE, INPUTS};
-use tregua_bus::{Bus, Received};
-use tregua_config::Config;
-use tregua_domain::turn::{ClassifiedTurn, TurnResult};
-use tregua_domain::{Catalogs, Input, PerParty, gate};
+use tregua_bus::{Bus, Failure, Outcome, Received};
+use tregua_domain::Input;
+use tregua_domain::turn::ClassifiedTurn;
 
-pub struct Gate {
-    catalogs: Catalogs,
-}
+pub use crate::gate::Gate;
 
 /// Works the gate's queue until `stop`.
 pub async fn run(bus: Bus, gate: Gate, slots: usize, stop: CancellationToken) {
     let (gate, out) = (Arc::new(gate), bus.clone());
-    let handler = move |job: Received<ClassifiedTurn>| {
+    let handler = move |job| {
         let (gate, bus) = (gate.clone(), out.clone());
-        async move {
-            let input = Input::TurnRead(Box::new(gate.decide(job.body)));
-            Ok(bus.send(&INPUTS, job.dispute, &input).await?)
-        }
+        async move { handle(&bus, &gate, job).await }
     };
     bus.work(&GATE, slots, &stop, handler).await;
 }
 
-impl Gate {
-    pub fn from_config(config: &Config) -> Result<Gate, tregua_config::Error> {
-        Ok(Gate { catalogs: config.rules.catalogs.clone() })
-    }
-
-    fn decide(&self, job: ClassifiedTurn) -> TurnResult {
-        let ClassifiedTurn { turn, readings, provenance } = job;
-        let verdicts = PerParty::from_fn(|party| {
-            let channel = turn.channels.iter().find(|channel| channel.party == party)?;
-            gate::judge(channel, readings[party].as_ref()?, &self.catalogs)
-        });
-        TurnResult { turn: turn.id, readings, verdicts, provenance }
-    }
+async fn handle(bus: &Bus, gate: &Gate, job: Received<ClassifiedTurn>) -> Outcome {
+    let result = gate.decide(job.dispute, job.body, job.attempt).await;
+    let result = result.map_err(|cause| Failure::Retry(cause.to_string()))?;
+    Ok(bus.send(&INPUTS, job.dispute, &Input::TurnRead(Box::new(result))).await?)
 }

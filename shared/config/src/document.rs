@@ -234,7 +234,7 @@ mod tests {
     #[test]
     fn every_key_is_in_the_manual() {
         let manual = include_str!("../../../docs/configuration.md");
-        let keys = SECTIONS.iter().flat_map(|(_, keys)| *keys).chain(judge::THRESHOLD_KEYS);
+        let keys = SECTIONS.iter().flat_map(|(_, keys)| *keys).chain(crate::thresholds::KEYS);
         let missing: Vec<_> =
             keys.filter(|key| !manual.contains(&format!("| `{key}` |"))).collect();
         assert!(missing.is_empty(), "{missing:?}");

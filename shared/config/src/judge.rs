@@ -3,13 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use tregua_domain::facts::Thresholds;
-use tregua_domain::{Catalogs, Language, Rules};
+use tregua_domain::{Catalogs, Rules};
 use url::Url;
 
 use crate::document::Table;
 use crate::error::Error;
-use crate::rules::{INSTANT, languages};
+use crate::rules::INSTANT;
+use crate::thresholds::{BUILTIN, Calibration, LanguageThresholds};
 use crate::values::{duration, http_url, one_of, variable_name};
 
 pub(crate) const KEYS: &[&str] = &[
@@ -21,23 +21,22 @@ pub(crate) const KEYS: &[&str] = &[
     "max_retries",
     "fallback",
     "max_concurrency",
+    "max_calls_per_dispute",
+    "max_output_tokens",
+    "token_limit_field",
+    "temperature",
     "thresholds",
 ];
-pub(crate) const THRESHOLD_KEYS: &[&str] = &[
-    "guide",
-    "fact",
-    "human_request",
-    "fraud",
-    "conflict",
-    "outside_scope",
-    "validated_languages",
-];
+
+const TOKEN_LIMIT_FIELDS: [(&str, &str); 2] =
+    [("max_tokens", "max_tokens"), ("max_completion_tokens", "max_completion_tokens")];
 
 #[derive(Debug, Clone)]
 pub struct Judge {
     /// `None` is the built-in classifier, which calls no outside service.
     pub model: Option<Model>,
-    pub thresholds: Thresholds,
+    /// For the built-in classifier, which also checks an outside model and stands in for it.
+    pub builtin_thresholds: LanguageThresholds,
 }
 
 /// An outside model.
@@ -52,6 +51,13 @@ pub struct Model {
     /// While it is down, use the built-in classifier; else hand off.
     pub fallback: bool,
     pub max_concurrency: usize,
+    pub max_calls_per_dispute: u32,
+    pub max_output_tokens: u32,
+    /// The name under which `/chat/completions` is given `max_output_tokens`.
+    pub token_limit_field: &'static str,
+    /// Sent to `/chat/completions` only, and only if set: reasoning models refuse it.
+    pub temperature: Option<f32>,
+    pub thresholds: LanguageThresholds,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,12 +85,6 @@ const CHOICES: [(&str, Choice); 6] = [
     ("recorded", Choice::Recorded),
 ];
 
-/// One table under `judge.thresholds`.
-struct Calibration {
-    thresholds: Thresholds,
-    validated_languages: Option<Vec<Language>>,
-}
-
 impl Judge {
     /// Also narrows `rules`, so that a config from Serbero allows no more than it did there.
     pub(crate) fn read(
@@ -97,13 +97,13 @@ impl Judge {
         let typesafe = Choice::Outside(Provider::Typesafe);
         let implied = if table.is_present() { typesafe } else { Choice::Builtin };
         let choice = table.parse("provider", one_of(&CHOICES))?.unwrap_or(implied);
-        let model = match choice {
+        let mut model = match choice {
             Choice::Outside(provider) => Some(Model::read(&table, provider)?),
             Choice::Builtin | Choice::Recorded => None,
         };
-        let name =
-            model.as_ref().map_or("builtin".into(), |m| format!("{}/{}", m.provider, m.name));
-        let calibration = Calibration::find(&table, &name, catalogs, notes)?;
+        let name = model.as_ref().map_or(BUILTIN.into(), Model::to_string);
+        let calibrations = Calibration::read_all(&table, &name, catalogs, notes)?;
+        let calibration = calibrations.get(name.as_str());
 
         let obstacle = match choice {
             Choice::Recorded => Some(
@@ -129,15 +129,19 @@ impl Judge {
             );
         }
 
-        let thresholds = calibration.as_ref().map(|found| found.thresholds).unwrap_or_default();
-        let validated = calibration.and_then(|found| found.validated_languages);
+        let validated = calibration.and_then(|found| found.validated_languages.clone());
         rules.validated_languages = match (rules.validated_languages.take(), validated) {
             (Some(ours), Some(its)) => Some(ours.into_iter().filter(|l| its.contains(l)).collect()),
             // To Serbero, no list is an empty list.
             (None, None) if choice == typesafe => Some(Vec::new()),
             (ours, its) => ours.or(its),
         };
-        Ok(Judge { model, thresholds })
+        let thresholds =
+            |name| calibrations.get(name).map(|found| found.thresholds.clone()).unwrap_or_default();
+        if let Some(model) = &mut model {
+            model.thresholds = thresholds(name.as_str());
+        }
+        Ok(Judge { model, builtin_thresholds: thresholds(BUILTIN) })
     }
 }
 
@@ -157,6 +161,14 @@ impl Model {
             table.error(key, format!("is missing, and {provider} has no default. Set it to {what}"))
         };
         let timeout = table.parse("timeout", duration(INSTANT..=Duration::from_mins(10)))?;
+        let token_limit_field = match provider {
+            Provider::OpenAi => "max_completion_tokens",
+            _ => "max_tokens",
+        };
+        let temperature = table.get("temperature").map(|field| {
+            let number = field.number().filter(|number| (0.0..=2.0).contains(number));
+            number.ok_or_else(|| field.error("must be a number from 0 to 2"))
+        });
         Ok(Model {
             provider,
             name: table
@@ -172,55 +184,21 @@ impl Model {
             max_retries: table.count("max_retries", 0..=100)?.unwrap_or(3),
             fallback: table.flag("fallback")?.unwrap_or(true),
             max_concurrency: table.count("max_concurrency", 1..=1024)?.unwrap_or(8),
+            max_calls_per_dispute: table.count("max_calls_per_dispute", 1..=10_000)?.unwrap_or(60),
+            max_output_tokens: table.count("max_output_tokens", 16..=128_000)?.unwrap_or(4096),
+            token_limit_field: table
+                .parse("token_limit_field", one_of(&TOKEN_LIMIT_FIELDS))?
+                .unwrap_or(token_limit_field),
+            temperature: temperature.transpose()?,
+            thresholds: LanguageThresholds::default(),
         })
     }
 }
 
-impl Calibration {
-    /// Checks every table, and returns the one for the judge called `name`.
-    fn find(
-        judge: &Table,
-        name: &str,
-        catalogs: &Catalogs,
-        notes: &mut Vec<String>,
-    ) -> Result<Option<Calibration>, Error> {
-        let Some(tables) = judge.get("thresholds") else { return Ok(None) };
-        let mut found = None;
-        for (key, field) in tables.table()?.fields() {
-            if THRESHOLD_KEYS.contains(&key) {
-                return Err(field.error(format!("belongs under [judge.thresholds.{name:?}]")));
-            }
-            let calibration =
-                Calibration::read(&field.table()?.allow_only(THRESHOLD_KEYS)?, catalogs)?;
-            if key == name {
-                found = Some(calibration);
-            } else {
-                let place = field.place();
-                notes.push(format!("{place} is not used, because the judge is {name:?}."));
-            }
-        }
-        Ok(found)
-    }
-
-    fn read(table: &Table, catalogs: &Catalogs) -> Result<Calibration, Error> {
-        let mut thresholds = Thresholds::default();
-        // `guide` and `fact` choose between answers: at one half or less, two could both pass.
-        for (key, slot, floor) in [
-            ("guide", &mut thresholds.guide, 0.5),
-            ("fact", &mut thresholds.fact, 0.5),
-            ("human_request", &mut thresholds.human_request, 0.0),
-            ("fraud", &mut thresholds.fraud, 0.0),
-            ("conflict", &mut thresholds.conflict, 0.0),
-            ("outside_scope", &mut thresholds.outside_scope, 0.0),
-        ] {
-            let Some(field) = table.get(key) else { continue };
-            *slot = field.number().filter(|value| *value > floor && *value <= 1.0).ok_or_else(
-                || field.error(format!("must be a number above {floor} and at most 1, like 0.8")),
-            )?;
-        }
-        let list = table.get("validated_languages");
-        let validated_languages = list.map(|list| languages(&list, catalogs)).transpose()?;
-        Ok(Calibration { thresholds, validated_languages })
+/// `<provider>/<model>`.
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.name)
     }
 }
 

@@ -13,6 +13,7 @@ mod secrets;
 mod service;
 mod template;
 mod text;
+mod thresholds;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ pub use crate::judge::{Judge, Model, Provider};
 pub use crate::secrets::{PrivateKey, Secrets};
 pub use crate::service::Service;
 pub use crate::template::{KEY_FILE, template};
+pub use crate::thresholds::LanguageThresholds;
 pub use crate::values::{parse_pubkey, parse_relay};
 
 /// The name under which the file is looked for first, and which `tregua init` writes.

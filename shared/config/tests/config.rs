@@ -143,6 +143,8 @@ fn a_mistake_is_named_with_its_line_key_and_fix() {
             "[judge.thresholds.\"a/b\"]\nfact = 0.5",
             &["`judge.thresholds.\"a/b\".fact`", "above 0.5"],
         ),
+        ("[judge.thresholds.builtin.language.br]", &[":7:", "language.br"]),
+        ("[judge]\ntemperature = 3", &[":8:", "from 0 to 2"]),
         ("[judge.thresholds]\nfact = 0.8", &[":8:", "belongs under"]),
         ("[observers]\npubkey = \"x\"", &[":7:", "[[observers]]"]),
         ("[[observers]]\npubkey = \"abc\"", &[":8:", "not a public key"]),
@@ -294,8 +296,20 @@ fn validated_languages_only_ever_narrow_invitations() {
 
     let config = with(&format!("{ON}{CALIBRATED}guide = 1\nvalidated_languages = []"));
     assert!(config.rules.mediate);
-    assert_eq!((config.judge.thresholds.guide, config.judge.thresholds.fact), (1.0, 0.8));
     assert_noted(&config, "No party is invited");
+}
+
+#[test]
+fn thresholds_go_by_judge_and_then_by_language() {
+    let config = with(&format!(
+        "{CALIBRATED}guide = 1\nlanguage.pt.fact = 0.95\n[judge.thresholds.builtin]\nfact = 0.7"
+    ));
+    let model = config.judge.model.unwrap().thresholds;
+    let builtin = config.judge.builtin_thresholds;
+    let found = [(&model, "en"), (&model, "pt"), (&builtin, "pt")]
+        .map(|(thresholds, language)| *thresholds.of(&language.into()))
+        .map(|thresholds| (thresholds.guide, thresholds.fact));
+    assert_eq!(found, [(1.0, 0.8), (1.0, 0.95), (0.9, 0.7)]);
 }
 
 #[test]

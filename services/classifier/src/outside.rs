@@ -1,0 +1,164 @@
+//! An outside model's reading of one party, checked against the built-in classifier's.
+
+use std::str::FromStr;
+
+use serde_json::json;
+use strum::IntoEnumIterator;
+use tregua_config::{Config, Model};
+use tregua_domain::facts::{BuyerPayment, Fact, MessageKind, Reading, SellerReceipt, Topic};
+use tregua_domain::turn::Channel;
+use tregua_domain::{DisputeId, Language, MessageId, Party, PerParty};
+use tregua_model::{Answers, Client, Prompt, Questionnaire, transcript};
+
+use crate::classifier::{Unavailable, thresholded};
+
+const PROMPT: &str = include_str!("../../../prompts/classify.md");
+
+pub(crate) struct Outside {
+    client: Client,
+    prompt: Prompt,
+    questions: PerParty<Questionnaire>,
+}
+
+impl Outside {
+    pub(crate) fn new(config: &Config, model: &Model) -> Result<Outside, tregua_config::Error> {
+        let prompt = Prompt::load(config, "classify.md", PROMPT)?;
+        let [buyer, seller] = Party::BOTH.map(|party| Questionnaire::new(&prompt, &wanted(party)));
+        let questions = PerParty { buyer: buyer?, seller: seller? };
+        Ok(Outside { client: Client::new(config, model)?, prompt, questions })
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        self.client.model()
+    }
+
+    pub(crate) fn hash(&self) -> &str {
+        self.prompt.hash()
+    }
+
+    /// `builtin` has its thresholds applied. `spent` is how many calls the dispute has cost.
+    pub(crate) async fn read(
+        &self,
+        dispute: DisputeId,
+        channel: &Channel,
+        builtin: &Reading,
+        spent: u32,
+    ) -> Result<Reading, Unavailable> {
+        if spent >= self.model().max_calls_per_dispute {
+            return Err(Unavailable::BudgetSpent);
+        }
+        let data = json!({"party": channel.party, "transcript": transcript(channel)});
+        let answers = self.client.ask(dispute, &self.questions[channel.party], &data).await?;
+        let said = Said { answers, channel, builtin };
+        let mut reading = thresholded(said.reading(), channel, &self.model().thresholds);
+        said.corroborate(&mut reading);
+        if builtin.wants_human.value && !reading.wants_human.value {
+            reading.wants_human = builtin.wants_human.clone();
+        }
+        Ok(reading)
+    }
+}
+
+/// What the model and the built-in classifier said of one channel.
+struct Said<'a> {
+    answers: Answers,
+    channel: &'a Channel,
+    builtin: &'a Reading,
+}
+
+impl Said<'_> {
+    fn reading(&self) -> Reading {
+        let builtin = self.builtin;
+        Reading {
+            buyer_payment: self.fact("buyer_payment", parsed, &builtin.buyer_payment),
+            buyer_details: self.fact("buyer_details", parsed, &builtin.buyer_details),
+            seller_receipt: self.fact("seller_receipt", parsed, &builtin.seller_receipt),
+            seller_checked: self.fact("seller_checked", parsed, &builtin.seller_checked),
+            fraud_signal: self.fact("fraud_signal", parsed, &builtin.fraud_signal),
+            dispute_topic: self.fact("dispute_topic", parsed, &builtin.dispute_topic),
+            wants_human: self.fact("wants_human", parsed, &builtin.wants_human),
+            rejects_path: self.fact("rejects_path", parsed, &builtin.rejects_path),
+            language: self.fact("language", |code| Language::from(code), &builtin.language),
+            message_kind: self.fact("message_kind", parsed, &builtin.message_kind),
+            ..Reading::default()
+        }
+    }
+
+    /// A fact that cites no message rests on the built-in classifier's, else on the unread ones.
+    fn fact<T: Default + PartialEq>(
+        &self,
+        name: &str,
+        parse: fn(&str) -> T,
+        builtin: &Fact<T>,
+    ) -> Fact<T> {
+        let Some(answer) = self.answers.get(name) else { return Fact::default() };
+        let value = parse(&answer.option);
+        let unread = self.channel.messages.iter().filter(|message| message.unread);
+        let support = match self.cited(name) {
+            _ if value == T::default() => Vec::new(),
+            Some(message) => vec![message],
+            None if value == builtin.value => builtin.support.clone(),
+            None => unread.map(|message| message.id).collect(),
+        };
+        Fact::new(value, answer.confidence, support)
+    }
+
+    /// The message that the model names, if the party wrote it.
+    fn cited(&self, name: &str) -> Option<MessageId> {
+        let cited = self.answers.get(name)?.message;
+        cited.filter(|&id| self.channel.answers().any(|(_, message)| message.id == id))
+    }
+
+    /// Two statements lead to an invitation, and a model's word alone is not enough for either.
+    fn corroborate(&self, reading: &mut Reading) {
+        let builtin = self.builtin;
+        let agrees = builtin.payment() == reading.payment();
+        let (name, support, builtins) = match reading.payment() {
+            (_, SellerReceipt::SaysReceived) => (
+                "seller_receipt",
+                &mut reading.seller_receipt.support,
+                &builtin.seller_receipt.support,
+            ),
+            (BuyerPayment::SaysNotSent, _) => (
+                "buyer_payment",
+                &mut reading.buyer_payment.support,
+                &builtin.buyer_payment.support,
+            ),
+            _ => return,
+        };
+        let cannot_read = builtin.language.value.as_str() == "other" && !builtin.states_payment();
+        if agrees {
+            support.retain(|message| builtins.contains(message));
+        } else {
+            *support = self.cited(name).filter(|_| cannot_read).into_iter().collect();
+        }
+        reading.can_guide &= !support.is_empty() && !builtin.fraud_signal.value;
+    }
+}
+
+/// A party is never asked about what only the other can state.
+fn wanted(party: Party) -> Vec<(&'static str, Vec<String>)> {
+    let flag = |name| (name, vec!["true".into(), "false".into()]);
+    let own = match party {
+        Party::Buyer => [("buyer_payment", options::<BuyerPayment>()), flag("buyer_details")],
+        Party::Seller => [("seller_receipt", options::<SellerReceipt>()), flag("seller_checked")],
+    };
+    let shared = [
+        flag("fraud_signal"),
+        ("dispute_topic", options::<Topic>()),
+        flag("wants_human"),
+        flag("rejects_path"),
+        // An operator who adds a catalog adds its language to the prompt.
+        ("language", Vec::new()),
+        ("message_kind", options::<MessageKind>()),
+    ];
+    own.into_iter().chain(shared).collect()
+}
+
+pub(crate) fn options<T: IntoEnumIterator + ToString>() -> Vec<String> {
+    T::iter().map(|option| option.to_string()).collect()
+}
+
+fn parsed<T: FromStr + Default>(option: &str) -> T {
+    option.to_lowercase().parse().unwrap_or_default()
+}

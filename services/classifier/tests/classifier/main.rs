@@ -1,0 +1,8 @@
+//! The classifier with outside models, under the real core, on real NATS, and on files.
+#![cfg(test)]
+
+mod mediation;
+mod offline;
+mod outside;
+mod poor_model;
+mod worker;

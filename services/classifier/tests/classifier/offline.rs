@@ -1,0 +1,115 @@
+//! `classify` and `eval` on lines of input.
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+use tregua_classifier::Classifier;
+use tregua_classifier::offline::{self, Report};
+
+const RECEIVED: &str = r#""transcript":[{"from":"assistant","to":"seller","ask":"seller_receipt"},{"from":"seller","text":"sí, ya me llegó","attachments":0}]"#;
+
+async fn classify(input: impl AsRef<[u8]>) -> Vec<Result<Value, String>> {
+    let classifier = Classifier::builtin().unwrap();
+    let lines = offline::classify(&classifier, input.as_ref());
+    lines.map(|line| line.map(|sheet| json!(sheet)).map_err(|bad| bad.to_string())).collect().await
+}
+
+async fn facts(transcript: Value) -> Value {
+    classify(json!({"transcript": transcript}).to_string()).await.remove(0).unwrap()["facts"].take()
+}
+
+#[tokio::test]
+async fn a_line_gets_its_id_and_all_the_facts() {
+    let sheet =
+        classify(format!(r#"{{"id":"c1","order":{{}},{RECEIVED}}}"#)).await.remove(0).unwrap();
+    assert_eq!(
+        (&sheet["id"], &sheet["facts"]["seller_receipt"]),
+        (&json!("c1"), &json!("says_received"))
+    );
+    assert_eq!(sheet["facts"].as_object().unwrap().len(), 15);
+    assert!(sheet["confidence"]["seller_receipt"].as_f64().unwrap() >= 0.8);
+}
+
+#[tokio::test]
+async fn a_bad_line_is_named_by_its_number_and_the_rest_still_run() {
+    let good = format!("{{{RECEIVED}}}");
+    let input = [
+        format!("\u{feff}{good}").as_bytes(),
+        b"  ",
+        b"{\"transcript\": [",
+        br#"{"transcript":[{"from":"\u001b[2J","text":""}]}"#,
+        br#"{"transcript":[{"from":"buyer","txt":"paid"}]}"#,
+        b"caf\xe9",
+        &vec![b'x'; 3 << 20],
+        good.as_bytes(),
+    ]
+    .join(&b"\r\n"[..]);
+    let results = classify(input).await;
+    let shown = results
+        .iter()
+        .map(|line| line.as_ref().map_or_else(Clone::clone, |sheet| sheet["id"].to_string()));
+    let starts = [
+        "1",
+        "line 3: it is not JSON",
+        "line 4: unknown variant `\\u{1b}[2J`",
+        "line 5: message 1 has no `text`",
+        "line 6: it is not UTF-8",
+        "line 7: it is over 1 MiB",
+        "8",
+    ];
+    assert_eq!(results.len(), starts.len());
+    shown.zip(starts).for_each(|(shown, start)| assert!(shown.starts_with(start), "{shown}"));
+}
+
+#[tokio::test]
+async fn a_partys_last_run_of_messages_is_the_unread_one() {
+    let human = json!({"from": "buyer", "text": "I want to talk to a human"});
+    let hello = json!({"from": "buyer", "text": "hello"});
+    let ours = |to| json!({"from": "assistant", "to": to, "text": "Noted."});
+    for (transcript, is_unread) in [
+        (json!([human, hello]), true),
+        (json!([human, ours("buyer")]), true),
+        (json!([human, ours("seller"), hello]), true),
+        (json!([human, ours("buyer"), hello]), false),
+    ] {
+        assert_eq!(facts(transcript).await["buyer_wants_human"], is_unread);
+    }
+}
+
+#[tokio::test]
+async fn the_two_channels_are_read_apart_and_then_set_against_each_other() {
+    let facts = facts(json!([
+        {"from": "assistant", "ask": "buyer_payment"},
+        {"from": "assistant", "ask": "seller_receipt"},
+        {"from": "buyer", "text": "yes"},
+        {"from": "seller", "text": "no"},
+    ]))
+    .await;
+    let found = json!([facts["buyer_payment"], facts["seller_receipt"], facts["claims_conflict"]]);
+    assert_eq!(found, json!(["says_sent", "says_not_received", true]));
+}
+
+#[tokio::test]
+async fn eval_scores_each_language_lists_the_misses_and_names_unknown_labels() {
+    let input = [
+        r#""id":"a","lang":"es","expect":{"seller_receipt":"says_received","fraud_signal":false}"#,
+        r#""id":"b","lang":"PT","expect":{"seller_receipt":"not_stated"}"#,
+        r#""lang":"es","expect":{"seller_reciept":"not_stated"}"#,
+        r#""lang":"es","expect":{"seller_receipt":"received"}"#,
+        r#""lang":"es""#,
+    ]
+    .map(|fields| format!("{{{fields},{RECEIVED}}}\n"))
+    .concat();
+    let classifier = Classifier::builtin().unwrap();
+    let lines: Vec<_> = offline::evaluate(&classifier, input.as_bytes()).collect().await;
+    let problems: Vec<_> =
+        lines.iter().filter_map(|line| Some(line.as_ref().err()?.to_string())).collect();
+    assert!(problems[0].starts_with("line 3: `seller_reciept` is not a fact"));
+    assert!(problems[1].starts_with("line 4: `seller_receipt` cannot be \"received\""));
+    assert!(problems[2].starts_with("line 5: it has no `expect`"));
+
+    let report = Report::of(classifier.name(), &lines.into_iter().flatten().collect::<Vec<_>>());
+    assert_eq!(report.languages["pt"].headline.false_says_received.count, 1);
+    assert_eq!(report.languages["es"].headline.payment_accuracy.rate, Some(1.0));
+    assert_eq!(report.misses.iter().map(|miss| &miss.id).collect::<Vec<_>>(), ["b"]);
+    assert!(report.to_string().contains("0.500 1/2 [0.09, 0.91]"), "{report}");
+}

@@ -1,0 +1,56 @@
+//! A prompt: embedded, unless the operator's `prompts_dir` has a file of the same name.
+
+use std::io::ErrorKind;
+use std::{fmt, fs};
+
+use sha2::{Digest, Sha256};
+use tregua_config::{Config, Error, Place};
+
+#[derive(Debug, Clone)]
+pub struct Prompt {
+    file: &'static str,
+    text: String,
+    hash: String,
+    setting: Place,
+}
+
+impl Prompt {
+    pub fn load(config: &Config, file: &'static str, embedded: &str) -> Result<Prompt, Error> {
+        let setting = setting(config, "tregua.prompts_dir");
+        let own = config.service.prompts_dir.as_ref().map(|dir| fs::read_to_string(dir.join(file)));
+        let text = match own {
+            Some(Ok(text)) => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            Some(Err(cause)) if cause.kind() != ErrorKind::NotFound => {
+                return Err(fault(setting, file, format_args!("it cannot be read: {cause}")));
+            }
+            _ => embedded.to_owned(),
+        };
+        if text.trim().is_empty() {
+            return Err(fault(setting, file, "it is empty"));
+        }
+        let hash = hex::encode(&Sha256::digest(&text)[..8]);
+        Ok(Prompt { file, text, hash, setting })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Names this wording, for the record of each decision.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    pub(crate) fn fault(&self, problem: impl fmt::Display) -> Error {
+        fault(self.setting.clone(), self.file, problem)
+    }
+}
+
+pub(crate) fn setting(config: &Config, key: &str) -> Place {
+    Place::Key { file: config.path.clone(), line: None, key: key.into() }
+}
+
+fn fault(place: Place, file: &str, problem: impl fmt::Display) -> Error {
+    let problem = format!("has a faulty {file}: {problem}. Correct the file, or remove it");
+    Error::Invalid { place, problem }
+}
