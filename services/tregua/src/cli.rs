@@ -35,6 +35,10 @@ pub(crate) enum Command {
     Report(commands::report::Options),
     /// Import another assistant's database
     Import(commands::import::Options),
+    /// Print the facts that the classifier reads in transcripts
+    Classify(commands::classify::Options),
+    /// Score the classifier on labelled transcripts
+    Eval(commands::eval::Options),
     /// Run the review loop on a sectioned document
     Review(commands::review::Options),
     /// Print a completion script for a shell
@@ -64,6 +68,8 @@ impl Command {
             Command::Disputes(options) => commands::disputes::run(options).await,
             Command::Report(options) => commands::report::run(options).await,
             Command::Import(options) => commands::import::run(options).await,
+            Command::Classify(options) => commands::classify::run(&options).await,
+            Command::Eval(options) => commands::eval::run(&options).await,
             Command::Review(options) => commands::review::run(options).await,
             Command::Completions(options) => commands::completions::run(options).await,
             Command::Migrate(options) => commands::migrate::run(&options).await,

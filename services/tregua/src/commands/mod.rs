@@ -1,9 +1,11 @@
 //! One module a command.
 
+pub(crate) mod classify;
 pub(crate) mod completions;
 pub(crate) mod demo;
 pub(crate) mod disputes;
 pub(crate) mod doctor;
+pub(crate) mod eval;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod migrate;
