@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use nostr_sdk::prelude::Event;
 use tokio::time::{Instant, sleep, timeout};
 use tregua_bus::subjects::{INPUTS, PERMIT};
-use tregua_bus::{Failure, Outcome, Received};
+use tregua_bus::{Failure, Outcome, Received, crash_point};
 use tregua_domain::{DisputeId, Input, Permit, Recipient, Seal, SendJob, Time};
 use tregua_mostro::{Channel, SealError, dated, direct_message};
 
@@ -36,6 +36,7 @@ impl Sender {
             let seal = Seal { json: offered.as_json(), created_at: dated(&offered) };
             let permit = self.bus.ask(&PERMIT, dispute, &Input::Sealed { delivery, seal }).await?;
             let Permit::Publish(seal) = permit else { return Ok(()) };
+            crash_point("after-seal");
             turn.spend();
             let event = Event::from_json(&seal.json)
                 .map_err(|_| Failure::GiveUp("the stored event is not valid JSON".into()))?;
@@ -44,6 +45,7 @@ impl Sender {
                 attempt => break attempt,
             }
         };
+        crash_point("after-relay-publish");
         if attempt != Attempt::Accepted {
             return Ok(self.bus.send(&INPUTS, dispute, &Input::Undelivered { delivery }).await?);
         }

@@ -10,7 +10,7 @@ use nostr_sdk::prelude::{AsyncPowAdapter, Event, FinalizeEvent, SingleThreadPow}
 use tokio::sync::{Mutex, broadcast};
 use tokio::time::{Instant, timeout};
 use tregua_bus::subjects::{INPUTS, PERMIT};
-use tregua_bus::{Failure, Outcome, Received};
+use tregua_bus::{Failure, Outcome, Received, crash_point};
 use tregua_domain::{DisputeId, Input, Permit, RequestId, TakeJob};
 use tregua_mostro::{NodeInfo, SealError, take_request};
 
@@ -56,6 +56,7 @@ impl Sender {
         if self.bus.ask(&PERMIT, dispute, &Input::TakeReady { request }).await? != Permit::Take {
             return Ok(());
         }
+        crash_point("after-take-permit");
         turn.spend();
         let Some(event) = self.sign(dispute, request, pow).await.map_err(give_up)? else {
             tracing::warn!("a take's proof of work was not found in time");

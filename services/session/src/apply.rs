@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Mutex;
-use tregua_bus::{BusError, Failure, Outgoing};
+use tregua_bus::{BusError, Failure, Outgoing, crash_point};
 use tregua_domain::audit::Audit;
 use tregua_domain::{DisputeId, Input, Job, Permit, Rules};
 use tregua_store::{Change, InboxKey, Saved, Store, Version};
@@ -77,10 +77,12 @@ impl Cases {
             outbox: &jobs,
             wake_at,
         };
+        crash_point("before-commit");
         if self.store.save(change).await.map_err(failure)? == Saved::Stale {
             return Ok(None);
         }
 
+        crash_point("after-commit");
         effects.audit.iter().for_each(log);
         self.outbox.hand_over(jobs);
         if let Some(at) = wake_at {

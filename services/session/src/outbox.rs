@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
-use tregua_bus::{Bus, Outgoing};
+use tregua_bus::{Bus, Outgoing, crash_point};
 use tregua_store::Store;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -49,6 +49,7 @@ pub(crate) async fn run(
             Err(error) => tracing::error!(%error, "dropped a job that NATS will never take"),
             Ok(_) => {}
         }
+        crash_point("after-outbox-publish");
         published().extend(job.id);
     };
     let sweep = |limit| async move {

@@ -4,6 +4,7 @@
 //! what it means, and it promises little: NATS may lose everything, and PostgreSQL is the truth.
 
 mod connection;
+mod crash;
 mod envelope;
 mod error;
 mod question;
@@ -12,6 +13,7 @@ pub mod subjects;
 mod worker;
 
 pub use crate::connection::Bus;
+pub use crate::crash::crash_point;
 pub use crate::envelope::{Outgoing, Received};
 pub use crate::error::BusError;
 pub use crate::worker::{Failure, Outcome};

@@ -16,7 +16,7 @@ use tregua_domain::time::backoff;
 
 use crate::streams::{self, ACK_WAIT};
 use crate::subjects::{DEAD, DeadLetter, Queue, Route};
-use crate::{Bus, BusError, Received, envelope};
+use crate::{Bus, BusError, Received, crash_point, envelope};
 
 const PULL_WAIT: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -121,6 +121,7 @@ impl Bus {
                 },
                 |()| AckKind::Ack,
             );
+            crash_point("before-ack");
             // A lost acknowledgement means one more delivery, which every handler tolerates.
             let _ = message.ack_with(reply).await;
         };
