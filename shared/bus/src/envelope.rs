@@ -59,6 +59,7 @@ impl Outgoing {
             Job::Take(job) => subjects::TAKE.message(dispute, job),
             Job::Send(job) => subjects::SEND.message(dispute, job),
             Job::Classify(turn) => subjects::CLASSIFY.message(dispute, turn),
+            Job::Write(job) => subjects::WRITE.message(dispute, job),
             Job::LookUp(job) => subjects::LOOK_UP.message(dispute, job),
             Job::Watch(watch) => subjects::WATCH.message(dispute, watch),
         }

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use tregua_domain::turn::{ClassifiedTurn, Turn};
+use tregua_domain::writing::WriteJob;
 use tregua_domain::{DisputeId, Input, LookUpJob, Permit, SendJob, TakeJob, Watch, Words};
 
 /// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
@@ -11,13 +12,22 @@ pub const INPUTS: Queue<Input> = Queue::new("session", "tregua.inputs", "TREGUA_
 pub const CLASSIFY: Queue<Turn> =
     Queue::new("classifier", "tregua.jobs.classify", "TREGUA_CLASSIFY");
 pub const GATE: Queue<ClassifiedTurn> = Queue::new("reply-gate", "tregua.jobs.gate", "TREGUA_GATE");
+pub const WRITE: Queue<WriteJob> = Queue::new("writer", "tregua.jobs.write", "TREGUA_WRITE");
 pub const SEND: Queue<SendJob> = Queue::new("sender", "tregua.jobs.send", "TREGUA_SEND");
 pub const TAKE: Queue<TakeJob> = Queue::new("sender", "tregua.jobs.take", "TREGUA_TAKE");
 pub const LOOK_UP: Queue<LookUpJob> = Queue::new("ingest", "tregua.jobs.look-up", "TREGUA_LOOK_UP");
 pub const DEAD: Queue<DeadLetter> = Queue::new("session", "tregua.dead", "TREGUA_DEAD");
 
-pub(crate) const QUEUES: [Route; 7] =
-    [INPUTS.route, CLASSIFY.route, GATE.route, SEND.route, TAKE.route, LOOK_UP.route, DEAD.route];
+pub(crate) const QUEUES: [Route; 8] = [
+    INPUTS.route,
+    CLASSIFY.route,
+    GATE.route,
+    WRITE.route,
+    SEND.route,
+    TAKE.route,
+    LOOK_UP.route,
+    DEAD.route,
+];
 
 /// Session → every ingest.
 pub const WATCH: Notice<Watch> = Notice::new("tregua.notices.watch");

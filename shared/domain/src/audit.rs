@@ -4,8 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::{FactName, Label};
 use crate::policy::Decision;
+use crate::review::{self, Category};
 use crate::turn::TurnResult;
-use crate::{DeliveryId, Holder, Line, MessageId, Party, Path, PubKey, Reason, Recipient};
+use crate::writing::{Authorship, Document, DraftId};
+use crate::{
+    DeliveryId, Holder, Language, Line, MessageId, Party, Path, PubKey, Reason, Recipient,
+};
 use crate::{RequestId, SessionState, Status, TurnId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -79,6 +83,22 @@ pub enum Audit {
     },
     HandedOff {
         reason: Reason,
+    },
+    DraftStarted {
+        draft: DraftId,
+        document: Document,
+        language: Language,
+    },
+    DraftReviewed {
+        draft: DraftId,
+        status: review::Status,
+        rounds: usize,
+        open: Vec<Category>,
+        writer: Option<Authorship>,
+    },
+    /// A party wrote, or the case moved on, before its review ended.
+    DraftDiscarded {
+        draft: DraftId,
     },
     /// A message to a party.
     Said {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::audit::Audit;
 use crate::turn::Turn;
+use crate::writing::WriteJob;
 use crate::{DeliveryId, DisputeId, Party, PerParty, PubKey, RequestId, Seal, Time, Words};
 
 /// To be stored in the same transaction as the case.
@@ -21,6 +22,7 @@ pub enum Job {
     Take(TakeJob),
     Send(SendJob),
     Classify(Turn),
+    Write(WriteJob),
     LookUp(LookUpJob),
     Watch(Watch),
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::turn::TurnResult;
+use crate::writing::Written;
 use crate::{
     Attachment, DeliveryId, EventId, Order, Party, PubKey, RequestId, Status, Time, TurnId, Words,
 };
@@ -54,6 +55,8 @@ pub enum Input {
     TurnFailed {
         turn: TurnId,
     },
+    /// The writer has the model's answer to one request of a review.
+    Written(Written),
     /// The sender is about to publish a message, and offers this event for it.
     Sealed {
         delivery: DeliveryId,

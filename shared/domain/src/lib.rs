@@ -1,4 +1,4 @@
-//! The pure core: states, policy, signals, briefs and catalogs.
+//! The pure core: states, policy, signals, briefs, review rules and catalogs.
 //!
 //! [`step`] is the only way a case changes. Nothing here does I/O, reads a clock or awaits:
 //! time is an argument, and what should happen next is returned as data.
@@ -14,12 +14,14 @@ mod ids;
 mod input;
 mod order;
 pub mod policy;
+pub mod review;
 pub mod rules;
 mod state;
 mod step;
 pub mod time;
 pub mod turn;
 pub mod words;
+pub mod writing;
 
 pub use crate::case::{Attachment, Case};
 pub use crate::catalog::{Catalogs, Language, Line};

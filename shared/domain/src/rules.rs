@@ -1,5 +1,6 @@
 //! The operator's settings, as the core needs them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::catalog::Catalogs;
@@ -51,6 +52,12 @@ pub struct Rules {
     pub validated_languages: Option<Vec<Language>>,
     /// Name the app's button to the party who gives something up, in a validated language.
     pub explicit_guidance: bool,
+    /// A model words the follow-up questions.
+    pub drafted_questions: bool,
+    /// A model's brief follows each handoff.
+    pub drafted_briefs: bool,
+    /// The language of a solver's drafted briefs, where it is not English.
+    pub solver_languages: BTreeMap<PubKey, Language>,
     /// Where solvers reach the console. Briefs link to a dispute's page under it.
     pub console_url: Option<String>,
 }
@@ -84,6 +91,9 @@ impl Rules {
             invitations: true,
             validated_languages: None,
             explicit_guidance: false,
+            drafted_questions: false,
+            drafted_briefs: false,
+            solver_languages: BTreeMap::new(),
             console_url: None,
         }
     }
@@ -92,6 +102,10 @@ impl Rules {
     pub fn deciders(&self) -> impl Iterator<Item = &Solver> {
         let any_writes = self.solvers.iter().any(|solver| solver.can_write);
         self.solvers.iter().filter(move |solver| solver.can_write || !any_writes)
+    }
+
+    pub(crate) fn language_of(&self, solver: PubKey) -> Language {
+        self.solver_languages.get(&solver).cloned().unwrap_or_else(|| Language::from("en"))
     }
 
     pub(crate) fn invites_in(&self, language: &Language) -> bool {

@@ -1,8 +1,9 @@
-//! What solvers read. It is built by code, from facts and verbatim quotes.
+//! What solvers read. Code builds it, from facts and verbatim quotes; a model may rewrite sections.
 
 mod evidence;
 mod notices;
 mod quotes;
+mod reviewed;
 mod sections;
 
 use std::fmt;
@@ -12,15 +13,17 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::evidence::key_notice;
 pub(crate) use self::notices::{alert, mediating, report};
 pub(crate) use self::quotes::pages;
+pub(crate) use self::sections::marking;
 use crate::case::Side;
 use crate::facts::{BuyerPayment, SellerReceipt};
 use crate::policy::FLOOD_TURNS;
+use crate::review::Location;
 use crate::{Case, Party, Path, Reason, Rules, Time, Words};
 
 /// A case in twenty seconds: who claims what, what conflicts, what is missing, how long is left.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Brief {
-    /// Why the solver is reading this, the two claims, and the time left.
+    /// Why the solver is reading this, the two claims, what is missing, and the time left.
     pub summary: String,
     pub sections: Vec<Section>,
     /// The dispute's page in the console.
@@ -71,6 +74,12 @@ impl Brief {
             claim(case, Party::Buyer),
             claim(case, Party::Seller)
         );
+        let summary = [
+            Some(occasion.explained(case)),
+            Some(claims),
+            sections::missing(case, &facts).filter(|_| matches!(occasion, Occasion::HandedOff(_))),
+            Some(notices::escrow(case, now)),
+        ];
         let sections = [
             (SectionId::Case, sections::case(case, &facts, now)),
             (SectionId::Buyer, sections::account(case, &facts, Party::Buyer)),
@@ -86,11 +95,7 @@ impl Brief {
             text: if lines.is_empty() { "None found.".into() } else { lines.join("\n").into() },
         };
         Brief {
-            summary: format!(
-                "{}\n{claims}\n{}",
-                occasion.explained(case),
-                notices::escrow(case, now)
-            ),
+            summary: summary.into_iter().flatten().collect::<Vec<_>>().join("\n"),
             sections: sections.map(section).collect(),
             link: None,
         }
@@ -113,6 +118,22 @@ impl fmt::Display for Brief {
             write!(f, "\n\nTranscript and files: {link}")?;
         }
         f.write_str("\n\nThese are the parties' claims, not findings. If one is misread, reply: wrong <fact>")
+    }
+}
+
+impl SectionId {
+    /// Whose account it is.
+    pub(crate) fn party(self) -> Option<Party> {
+        match self {
+            SectionId::Buyer => Some(Party::Buyer),
+            SectionId::Seller => Some(Party::Seller),
+            _ => None,
+        }
+    }
+
+    /// Its name in a review, such as `check_next`.
+    pub(crate) fn location(self) -> Location {
+        self.to_string().into()
     }
 }
 

@@ -72,7 +72,7 @@ pub(super) fn file_name(file: &Attachment) -> String {
     format!("“{}”", excerpt(&file.filename, 80).replace(['“', '”'], "\""))
 }
 
-fn enclosures(message: &Message) -> String {
+pub(super) fn enclosures(message: &Message) -> String {
     let file = message.attachment().map(|file| format!(" [file {}]", file_name(file)));
     let key = message.shared_key().map(|key| format!(" [trade chat key {}]", excerpt(key, 64)));
     file.into_iter().chain(key).collect()

@@ -9,15 +9,18 @@ use crate::{Case, Language, MessageId, Party, Reputation, Time};
 /// The most quotes in one list. The transcript follows the brief.
 const QUOTES: usize = 5;
 
+pub(crate) fn marking(marked_paid: bool) -> &'static str {
+    match marked_paid {
+        true => "Before the dispute, the buyer marked it paid (fiat-sent).",
+        false => "Before the dispute, the buyer had not marked it paid.",
+    }
+}
+
 pub(super) fn case(case: &Case, facts: &Facts, now: Time) -> Vec<String> {
     let mut lines: Vec<_> = case.order().map(notices::trade).into_iter().collect();
     lines.push(notices::opening(case, now));
-    lines.extend(case.order().and_then(|order| order.was_marked_paid()).map(
-        |marked| match marked {
-            true => "Before the dispute, the buyer marked it paid (fiat-sent).".to_owned(),
-            false => "Before the dispute, the buyer had not marked it paid.".to_owned(),
-        },
-    ));
+    let marked = case.order().and_then(|order| order.was_marked_paid());
+    lines.extend(marked.map(|marked| marking(marked).to_owned()));
     let invitation = case.session.as_ref().and_then(|session| session.invitation);
     lines.extend(invitation.map(notices::guidance));
     lines.push(match facts.dispute_topic().value {
@@ -59,6 +62,13 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
         .chain(enclosing.map(|message| message.id));
     lines.extend(quoted(case, party, worth_quoting));
 
+    let language = Some(&reading.language.value).filter(|&it| *it != Language::default());
+    let language = language.map(|language| format!(" Language: {language}.")).unwrap_or_default();
+    lines.push(format!("{}{language}", reputation(case, party)));
+    lines
+}
+
+pub(super) fn reputation(case: &Case, party: Party) -> String {
     let reputation = match case.order().map(|order| order.reputation[party]).unwrap_or_default() {
         Reputation::Rated { reviews: 0, days, .. } => {
             format!("no reviews yet, {days} d on this node")
@@ -70,10 +80,25 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
         Reputation::Private => "private".into(),
         Reputation::Unknown => "not known".into(),
     };
-    let language = Some(&reading.language.value).filter(|&it| *it != Language::default());
-    let language = language.map(|language| format!(" Language: {language}.")).unwrap_or_default();
-    lines.push(format!("Reputation: {reputation}.{language}"));
-    lines
+    format!("Reputation: {reputation}.")
+}
+
+/// What the solver would expect to have, and does not.
+pub(super) fn missing(case: &Case, facts: &Facts) -> Option<String> {
+    let (payment, receipt) = facts.payment();
+    let disputed = payment == BuyerPayment::SaysSent && receipt != SellerReceipt::SaysReceived;
+    let denied = receipt == SellerReceipt::SaysNotReceived;
+    let has_file = |party| case.written_by(party).any(|message| message.attachment().is_some());
+    let gaps = [
+        (payment == BuyerPayment::NotStated, "whether the buyer paid"),
+        (receipt == SellerReceipt::NotStated, "what the seller's account shows"),
+        (disputed && !facts.buyer.buyer_details.value, "when and how the buyer paid"),
+        (disputed && !has_file(Party::Buyer), "the buyer's proof of payment"),
+        (denied && !facts.seller.seller_checked.value, "whether the seller looked"),
+        (disputed && denied && !has_file(Party::Seller), "the seller's bank statement"),
+    ];
+    let gaps: Vec<_> = gaps.into_iter().filter(|&(applies, _)| applies).map(|(_, it)| it).collect();
+    (!gaps.is_empty()).then(|| format!("Missing: {}.", gaps.join("; ")))
 }
 
 pub(super) fn contradictions(case: &Case, facts: &Facts) -> Vec<String> {
@@ -98,8 +123,16 @@ pub(super) fn contradictions(case: &Case, facts: &Facts) -> Vec<String> {
             "The buyer marked it paid, and the seller says it has not arrived.",
         ),
     ];
-    let mut lines: Vec<String> =
-        found.into_iter().filter(|&(applies, _)| applies).map(|(_, line)| line.into()).collect();
+    let statements = Party::BOTH.into_iter().filter_map(|party| {
+        let support = facts[party].payment_support();
+        Some(case.written_by(party).rfind(|it| support.contains(&it.id))?.id.to_string())
+    });
+    let see = match statements.collect::<Vec<_>>().join(" and ") {
+        none if none.is_empty() => none,
+        ids => format!(" See {ids}."),
+    };
+    let found = found.into_iter().filter(|&(applies, _)| applies);
+    let mut lines: Vec<String> = found.map(|(_, line)| format!("{line}{see}")).collect();
     for party in Party::BOTH {
         let retracted = case.session.iter().flat_map(|session| &session.sides[party].retracted);
         let earlier = quoted(case, party, retracted.rev().take(1).copied());
@@ -174,7 +207,11 @@ pub(super) fn check_next(case: &Case, facts: &Facts) -> Vec<String> {
 }
 
 /// The first few of `wanted` that are this party's own, in order of arrival.
-fn quoted(case: &Case, party: Party, wanted: impl Iterator<Item = MessageId>) -> Vec<String> {
+pub(super) fn quoted(
+    case: &Case,
+    party: Party,
+    wanted: impl Iterator<Item = MessageId>,
+) -> Vec<String> {
     let mut chosen = BTreeSet::new();
     for id in wanted.filter(|&id| case.written_by(party).any(|message| message.id == id)) {
         if chosen.len() < QUOTES {

@@ -14,6 +14,7 @@ pub use self::session::{Asked, Awaited, Handoff, Invitation, Session, Side, Turn
 pub use self::take::{Answer, Explanation, Phase, Seen, Take};
 pub use self::transcript::{Attachment, Author, Message};
 use crate::rules::ASSUMED_ESCROW;
+use crate::writing::Writing;
 use crate::{
     DeliveryId, DisputeId, Holder, Lifecycle, Order, Party, PubKey, Status, Time, TurnId, Watch,
 };
@@ -50,6 +51,8 @@ pub struct Case {
     pub last_delivery: DeliveryId,
     pub last_turn: TurnId,
     pub model_calls: u32,
+    #[serde(default)]
+    pub writing: Writing,
     /// It only grows, and is stored apart, a row a message.
     #[serde(skip)]
     pub transcript: Vec<Message>,
@@ -78,6 +81,7 @@ impl Case {
             last_delivery: DeliveryId::default(),
             last_turn: TurnId::default(),
             model_calls: 0,
+            writing: Writing::default(),
             transcript: Vec::new(),
         }
     }
@@ -127,9 +131,10 @@ impl Case {
         self.transcript.iter().filter(theirs).filter(|message| !message.is_ours())
     }
 
-    /// Whether a question to `party` is still on its way to a relay.
+    /// Whether a question to `party` is being drafted, or is still on its way to a relay.
     pub(crate) fn is_asking(&self, party: Party) -> bool {
         self.deliveries.iter().any(|delivery| delivery.asks_of(party))
+            || self.writing.drafts.iter().any(|draft| draft.document.asks_of() == Some(party))
     }
 
     /// What `party` wrote that no turn has read.

@@ -38,6 +38,22 @@ pub struct WordLists {
     pub verdicts: Vocabulary,
     /// Thanks and goodbyes, which need no reply.
     pub courtesies: Vocabulary,
+    /// Words that turn a quoted fund action or verdict into advice.
+    #[serde(default)]
+    pub directives: Vocabulary,
+    /// A drafted question may hold nothing from this list or the next three.
+    #[serde(default)]
+    pub greetings: Vocabulary,
+    #[serde(default)]
+    pub introductions: Vocabulary,
+    #[serde(default)]
+    pub sign_offs: Vocabulary,
+    /// The escrow, the app's buttons, secrets and other apps.
+    #[serde(default)]
+    pub off_limits: Vocabulary,
+    /// A drafted question may not open with one.
+    #[serde(default)]
+    pub roles: Vocabulary,
 }
 
 /// What may be filled into a line: numbers, times and a currency code, never a trader's text.
@@ -105,9 +121,7 @@ impl Catalogs {
                 }
             };
             hash.update(format!("{language}\0{text}\0"));
-            words.fund_actions.extend(&catalog.words.fund_actions);
-            words.verdicts.extend(&catalog.words.verdicts);
-            words.courtesies.extend(&catalog.words.courtesies);
+            words.extend(&catalog.words);
             by_language.insert(language, catalog);
         }
         by_language.iter().try_for_each(|(language, catalog)| catalog.audit(language, &words))?;
@@ -155,12 +169,41 @@ impl Catalogs {
         texts.join("\n\n").replace("{amount}", &blanks.amount).replace("{time}", &time)
     }
 
+    /// Whether its catalog has the word lists that a drafted question is checked against.
+    pub(crate) fn can_check_questions(&self, language: &Language) -> bool {
+        self.by_language.get(language).is_some_and(|Catalog { words, .. }| {
+            [
+                &words.greetings,
+                &words.introductions,
+                &words.sign_offs,
+                &words.off_limits,
+                &words.roles,
+            ]
+            .iter()
+            .all(|list| !list.is_empty())
+        })
+    }
+
     pub fn words(&self) -> &WordLists {
         &self.words
     }
 
     pub fn hash(&self) -> &str {
         &self.hash
+    }
+}
+
+impl WordLists {
+    fn extend(&mut self, more: &WordLists) {
+        self.fund_actions.extend(&more.fund_actions);
+        self.verdicts.extend(&more.verdicts);
+        self.courtesies.extend(&more.courtesies);
+        self.directives.extend(&more.directives);
+        self.greetings.extend(&more.greetings);
+        self.introductions.extend(&more.introductions);
+        self.sign_offs.extend(&more.sign_offs);
+        self.off_limits.extend(&more.off_limits);
+        self.roles.extend(&more.roles);
     }
 }
 

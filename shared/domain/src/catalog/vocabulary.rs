@@ -1,5 +1,7 @@
 //! Lists of words, matched whatever their case, accents or ending.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 
 use crate::words::folded_words;
@@ -19,8 +21,12 @@ impl Vocabulary {
     /// The first phrase that `text` holds, as folded from the text.
     pub fn find(&self, text: &str) -> Option<String> {
         let words = folded_words(text);
-        (0..words.len())
-            .find_map(|at| Some(words[at..at + self.longest_at(&words[at..])?].join(" ")))
+        self.places(&words).next().map(|place| words[place].join(" "))
+    }
+
+    /// Where its phrases are among `words`, which are folded.
+    pub(crate) fn places(&self, words: &[String]) -> impl Iterator<Item = Range<usize>> {
+        (0..words.len()).filter_map(|at| Some(at..at + self.longest_at(&words[at..])?))
     }
 
     /// Whether `text` has no word but these.

@@ -41,7 +41,7 @@ impl Step<'_> {
         self.tell(Audience::Observers, &subject, "");
         self.forward();
         self.schedule_chase();
-        Ok(())
+        self.draft_briefs()
     }
 
     /// The notice never gives the reason.

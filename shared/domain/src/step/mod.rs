@@ -1,6 +1,7 @@
 //! The transition function. Each kind of input has its own file.
 
 mod delivery;
+mod drafts;
 mod ending;
 mod feedback;
 mod handoff;
@@ -17,7 +18,7 @@ use std::time::Duration;
 pub use self::timers::wake_at;
 use crate::audit::Audit;
 use crate::case::{Case, Delivery, Session};
-use crate::{Effects, Input, Job, Rules, SessionState, Time};
+use crate::{Effects, Input, Job, Party, Rules, SessionState, Time};
 
 /// Applies one input to a case. It is pure and total: a late or odd input changes nothing, and is
 /// noted in the audit trail with the reason.
@@ -32,6 +33,7 @@ pub fn step(case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effect
     if let Err(Ignored(because)) = step.apply(input) {
         step.note(Audit::Ignored { input: name.into(), because: because.into() });
     }
+    step.discard_stale_drafts();
     step.leave_pending_state();
     step.dispatch();
     let watch = step.case.watch();
@@ -70,6 +72,7 @@ impl Step<'_> {
             Input::Feedback(feedback) => self.feedback(&feedback),
             Input::TurnRead(result) => self.turn_read(result),
             Input::TurnFailed { turn } => self.turn_failed(turn),
+            Input::Written(written) => self.written(written),
             Input::Sealed { delivery, seal } => self.sealed(delivery, seal),
             Input::Delivered { delivery } => self.delivered(delivery),
             Input::Undelivered { delivery } => self.undelivered(delivery),
@@ -109,12 +112,13 @@ impl Step<'_> {
 
     /// The two pending states last as long as the message that they wait for.
     fn leave_pending_state(&mut self) {
-        let waiting = |for_it: fn(&Delivery) -> bool| self.case.deliveries.iter().any(for_it);
+        let asking = Party::BOTH.iter().any(|&party| self.case.is_asking(party));
+        let inviting = self.case.deliveries.iter().any(Delivery::invites);
         match self.state() {
-            Some(SessionState::FollowUpPending) if !waiting(Delivery::asks) => {
+            Some(SessionState::FollowUpPending) if !asking => {
                 self.move_to(SessionState::AwaitingResponse)
             }
-            Some(SessionState::SummaryPending) if !waiting(Delivery::invites) => {
+            Some(SessionState::SummaryPending) if !inviting => {
                 self.move_to(SessionState::SummaryDelivered)
             }
             _ => {}

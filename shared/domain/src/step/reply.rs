@@ -36,7 +36,9 @@ impl Step<'_> {
             let Some(verdict) = verdicts[party] else { continue };
             let spoken_to =
                 |audit: &Audit| matches!(audit, Audit::Said { party: to, .. } if *to == party);
-            if self.effects.audit.iter().any(spoken_to) {
+            let drafts = &self.case.writing.drafts;
+            let is_drafting = drafts.iter().any(|draft| draft.document.asks_of() == Some(party));
+            if is_drafting || self.effects.audit.iter().any(spoken_to) {
                 continue;
             }
             let outcome = match (stale, verdict.reply) {
@@ -51,20 +53,27 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn ask(&mut self, party: Party, question: Line) -> Applied {
+    /// `wording` stands in for the catalog's.
+    pub(super) fn ask(&mut self, party: Party, question: Line, wording: Option<&str>) -> Applied {
         let since = self.now;
         let side = &mut self.live()?.sides[party];
         side.awaited = Some(Awaited { question, since, reminded: false });
         side.asked.count(party, question);
-        self.say(party, &[question])
+        self.speak(party, &[question], self.now, wording)
     }
 
     pub(super) fn say(&mut self, party: Party, lines: &[Line]) -> Applied {
-        self.say_with_time(party, lines, self.now)
+        self.speak(party, lines, self.now, None)
     }
 
     /// Code owns the greeting: it opens a party's first message, whatever that is, and no other.
-    fn say_with_time(&mut self, party: Party, lines: &[Line], time: Time) -> Applied {
+    fn speak(
+        &mut self,
+        party: Party,
+        lines: &[Line],
+        time: Time,
+        wording: Option<&str>,
+    ) -> Applied {
         let (rules, now) = (self.rules, self.now);
         let session = self.live()?;
         let Some(order) = &session.order else { return Ok(()) };
@@ -74,8 +83,11 @@ impl Step<'_> {
         if lines.iter().any(|&line| line == Line::Handoff || line.is_invitation()) {
             (side.statuses, side.status_at) = (0, Some(now));
         }
-        let text =
-            rules.catalogs.render(&side.language, &lines, &Blanks { amount: order.fiat(), time });
+        let blanks = Blanks { amount: order.fiat(), time };
+        let text = match wording.filter(|_| greeting.is_none()) {
+            Some(wording) => wording.to_owned(),
+            None => rules.catalogs.render(&side.language, &lines, &blanks),
+        };
         let to = Recipient::Party { party, key: order.trade_keys[party] };
         let purpose = Purpose::Chat { session: session.number, lines: lines.clone() };
         let delivery = self.queue(to, text.into(), purpose);
@@ -147,7 +159,7 @@ impl Step<'_> {
             let Some(question) = questions[party] else { continue };
             self.cancel(|delivery| delivery.lines().contains(&Line::StatusWaiting));
             if verdicts[party].is_none_or(|verdict| verdict.reply) {
-                self.ask(party, question)?;
+                self.follow_up(party, question)?;
             } else {
                 self.live()?.sides[party].awaited =
                     Some(Awaited { question, since: self.now, reminded: false });
@@ -228,6 +240,6 @@ impl Step<'_> {
         }
         let side = &mut self.live()?.sides[party];
         (side.statuses, side.status_at) = (side.statuses + 1, Some(now));
-        self.say_with_time(party, &[line], time)
+        self.speak(party, &[line], time, None)
     }
 }

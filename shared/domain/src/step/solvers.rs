@@ -7,12 +7,14 @@ use super::Step;
 use crate::audit::Audit;
 use crate::brief::{Brief, Occasion};
 use crate::case::Purpose;
-use crate::{Party, Path, PubKey, Reason, Recipient, Status, brief};
+use crate::{Language, Party, Path, PubKey, Reason, Recipient, Status, brief, review};
 
-pub(super) enum Audience {
+pub(super) enum Audience<'a> {
     Solvers,
     /// Those who can settle a dispute; all solvers, if none can.
     Deciders,
+    /// Those of them who read this language.
+    DecidersIn(&'a Language),
     Solver(PubKey),
     /// They get the first line and nothing else.
     Observers,
@@ -27,6 +29,7 @@ pub(super) enum Subject {
     HandedOff(Reason),
     StillWaiting(Reason, Duration),
     GuidanceSent(Path),
+    ReviewedBrief(review::Status),
     Transcript { messages: usize, part: usize, parts: usize },
     SinceHandoff(usize),
     TradeChatKey(Party),
@@ -40,6 +43,10 @@ impl Step<'_> {
         let recipients: Vec<Recipient> = match audience {
             Audience::Solvers => self.rules.solvers.iter().map(|one| solver(one.key)).collect(),
             Audience::Deciders => self.rules.deciders().map(|one| solver(one.key)).collect(),
+            Audience::DecidersIn(language) => (self.rules.deciders().map(|one| one.key))
+                .filter(|&key| self.rules.language_of(key) == *language)
+                .map(solver)
+                .collect(),
             Audience::Solver(key) => vec![solver(key)],
             Audience::Observers => {
                 self.rules.observers.iter().map(|&key| Recipient::Observer { key }).collect()
@@ -49,7 +56,10 @@ impl Step<'_> {
         let is_chase = matches!(subject, Subject::Unattended(_) | Subject::StillWaiting(..));
         let brief = matches!(
             subject,
-            Subject::HandedOff(_) | Subject::StillWaiting(..) | Subject::GuidanceSent(_)
+            Subject::HandedOff(_)
+                | Subject::StillWaiting(..)
+                | Subject::GuidanceSent(_)
+                | Subject::ReviewedBrief(_)
         );
         for to in recipients {
             if is_chase
@@ -78,7 +88,9 @@ impl Step<'_> {
     }
 
     pub(super) fn brief(&self, occasion: Occasion) -> Brief {
-        Brief::of(&self.case, occasion, self.now).linked(&self.case, self.rules)
+        Brief::of(&self.case, occasion, self.now)
+            .checked(&self.case, self.rules)
+            .linked(&self.case, self.rules)
     }
 
     /// Sends the solvers what the parties wrote that they have not seen: after a handoff just
@@ -124,6 +136,7 @@ impl fmt::Display for Subject {
                 write!(f, "handed off: {reason} (waiting {} min)", minutes(wait))
             }
             Subject::GuidanceSent(path) => write!(f, "guidance sent: {path}"),
+            Subject::ReviewedBrief(status) => write!(f, "reviewed brief: {status}"),
             Subject::Transcript { messages, parts: 1, .. } => {
                 write!(f, "transcript ({messages} messages, times UTC)")
             }

@@ -194,7 +194,7 @@ impl Step<'_> {
         }
         self.case.chase_at = None;
         for party in Party::BOTH {
-            self.ask(party, Line::opening_question(party))?;
+            self.ask(party, Line::opening_question(party), None)?;
         }
         self.move_to(SessionState::AwaitingResponse);
         self.tell(Audience::Solvers, &Subject::Mediating, &brief::mediating(&self.case, now));

@@ -6,6 +6,7 @@ use super::{Applied, Step};
 use crate::audit::Audit;
 use crate::case::{Awaited, Case, Explanation, Session};
 use crate::rules::{ABANDON_AFTER, ESCROW_MARGIN};
+use crate::writing::DraftId;
 use crate::{DeliveryId, Line, Party, PerParty, Reason, Rules, SessionState, Time};
 
 /// However old a dispute is when we see it, the take gets this long.
@@ -22,6 +23,7 @@ pub(super) enum Timer {
     Take,
     StartTurn,
     RetryTurn,
+    Draft(DraftId),
     Silence(Party),
     Chase,
     GiveUp(DeliveryId),
@@ -33,6 +35,7 @@ impl Step<'_> {
     pub(super) fn tick(&mut self, catching_up: bool) -> Applied {
         let mut fired = Vec::new();
         loop {
+            self.discard_stale_drafts();
             let ready = |&(at, timer): &(Time, Timer)| {
                 at <= self.now
                     && !fired.contains(&timer)
@@ -47,6 +50,7 @@ impl Step<'_> {
                 Timer::Take => self.take_timed_out()?,
                 Timer::StartTurn => self.start_turn()?,
                 Timer::RetryTurn => self.turn_timed_out()?,
+                Timer::Draft(draft) => self.draft_timed_out(draft)?,
                 Timer::Silence(party) => self.party_is_silent(party)?,
                 Timer::Chase => self.chase(),
                 Timer::GiveUp(delivery) => self.give_up(delivery)?,
@@ -121,6 +125,9 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
                 set(turn_due(case, rules).filter(|_| session.order.is_some()), Timer::StartTurn)
             }
         }
+    }
+    for draft in &case.writing.drafts {
+        set(Some(draft.retry_at), Timer::Draft(draft.id));
     }
     set(case.chase_at, Timer::Chase);
     for delivery in &case.deliveries {

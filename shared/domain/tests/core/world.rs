@@ -42,6 +42,8 @@ pub(crate) struct World {
     pub(crate) classifier_up: bool,
     pub(crate) sends: Vec<SendJob>,
     pub(crate) turns: Vec<Turn>,
+    /// No writer runs by itself: a test answers these.
+    pub(crate) writes: Vec<writing::WriteJob>,
     /// Every take that was requested.
     pub(crate) takes: Vec<RequestId>,
     /// What the relay accepted.
@@ -87,6 +89,7 @@ impl World {
             classifier_up: true,
             sends: Vec::new(),
             turns: Vec::new(),
+            writes: Vec::new(),
             takes: Vec::new(),
             sent: Vec::new(),
             audit: Vec::new(),
@@ -138,6 +141,7 @@ impl World {
                 Job::Take(take) => self.takes.push(take.request),
                 Job::Send(send) => self.sends.push(send),
                 Job::Classify(turn) => self.turns.push(turn),
+                Job::Write(job) => self.writes.push(job),
                 Job::LookUp(_) | Job::Watch(_) => {}
             }
         }

@@ -1,0 +1,75 @@
+//! What a model may read of a case. It has no key, no id and no file name.
+
+use crate::case::Message;
+use crate::catalog::Blanks;
+use crate::review::Passage;
+use crate::{Case, Language, Line, MessageId, Party, Rules, Words};
+
+/// A model gets the newest messages of a channel, up to this many characters. Each channel has
+/// its own share, so that one party cannot crowd out the other.
+const CHANNEL_CHARS: usize = 12_000;
+
+/// A message on one line, behind a number and a speaker that its author cannot write.
+pub(crate) fn said(message: &Message, text: &Words) -> Passage {
+    let to = if message.is_ours() { "assistant to " } else { "" };
+    let file = if message.attachment().is_some() { " (with a file)" } else { "" };
+    Passage {
+        number: Some(message.id.0),
+        speaker: Some(format!("{} {to}{}{file}", message.at.clock(), message.party)),
+        text: text.one_line().into(),
+    }
+}
+
+/// The channels of `parties`, in order of arrival.
+pub(super) fn messages(
+    case: &Case,
+    parties: &[Party],
+    upto: MessageId,
+    rules: &Rules,
+) -> Vec<Passage> {
+    let mut spent = crate::PerParty::<usize>::default();
+    let mut passages = Vec::new();
+    let mut is_partial = false;
+    for message in case.conversation().into_iter().rev() {
+        if !parties.contains(&message.party) || message.id > upto {
+            continue;
+        }
+        if spent[message.party] >= CHANNEL_CHARS {
+            is_partial = true;
+            continue;
+        }
+        let passage = said(message, &message.text.cut(rules.max_message_chars.min(CHANNEL_CHARS)));
+        spent[message.party] += passage.text.as_str().chars().count();
+        passages.push(passage);
+    }
+    passages.extend(is_partial.then(|| Passage::plain("Some earlier messages are left out.")));
+    passages.reverse();
+    passages
+}
+
+/// What the node says of the trade.
+pub(super) fn trade(case: &Case) -> Vec<Passage> {
+    let Some(order) = case.order() else { return Vec::new() };
+    let sats = order.sats.map(|sats| format!(" for {sats} sats")).unwrap_or_default();
+    let facts = [
+        Some(format!("The order is {}{sats}.", order.fiat())),
+        case.initiator.map(|party| format!("The {party} opened the dispute.")),
+        order.was_marked_paid().map(|marked| crate::brief::marking(marked).into()),
+    ];
+    let method = Passage {
+        number: None,
+        speaker: Some("payment method, as a trader wrote it".into()),
+        text: order.payment_method.cut(120).one_line().into(),
+    };
+    facts.into_iter().flatten().map(Passage::plain).chain([method]).collect()
+}
+
+pub(super) fn standard_question(
+    case: &Case,
+    line: Line,
+    language: &Language,
+    rules: &Rules,
+) -> String {
+    let amount = case.order().map(|order| order.fiat()).unwrap_or_default();
+    rules.catalogs.render(language, &[line], &Blanks { amount, time: case.clock })
+}
