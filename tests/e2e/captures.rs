@@ -20,6 +20,7 @@ fn release_closes_the_session() {
     let replay = Replay::of(&[BOOT, "01_seller_release", "01b_take_after_release"]);
     replay.ends(Status::Released, Some(Holder::Tregua), &[AwaitingResponse, Closed]);
     assert_eq!(replay.subjects(), ["new", "mediating", "resolved: released"]);
+    assert_eq!(replay.case().transcript.iter().filter(|message| message.is_ours()).count(), 2);
     assert_eq!(replay.case().order().unwrap().fiat(), "25000 ARS");
     assert_eq!(replay.words(Party::Buyer), ["Sí, ya pagué 25.000 ARS ✅"]);
     assert_eq!(replay.words(Party::Seller), ["I have not received anything"]);
@@ -124,7 +125,11 @@ impl Replay {
                 (event.pubkey == ours.public_key(), phase)
             {
                 replay.apply(Input::TakeReady { request }, now);
-            } else if let Some((dispute, input)) = replay.decoder.decode(&event, now, false) {
+            } else if let Some((dispute, mut input)) = replay.decoder.decode(&event, now, false) {
+                // The recorded takes have request ids of their own, not the core's.
+                if let Input::TakeAnswered { request, .. } = &mut input {
+                    *request = None;
+                }
                 // The recording also tries requests that Tregua cannot make, under the order's id.
                 if replay.case.get_or_insert_with(|| Case::new(dispute)).id == dispute {
                     replay.apply(input, now);
