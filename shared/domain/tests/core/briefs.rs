@@ -77,6 +77,7 @@ fn hostile_text_stays_on_its_line_and_inside_its_quotes() {
         assert!(!text.contains(['\r', '\u{1b}', '\u{202e}', '\u{2028}']));
         assert!(text.lines().skip(1).all(|line| !line.starts_with(['D', '='])));
     }
+    assert!(!world.told("handed off")[0].contains("Needs review"));
     let leaks = |job: &&SendJob| job.text.as_str().contains("=cmd");
     assert!(world.sent.iter().filter(leaks).all(|job| matches!(job.to, Recipient::Solver { .. })));
 }
@@ -122,4 +123,21 @@ fn a_key_reaches_the_solvers_once_and_nobody_else_without_a_handoff() {
     let holders = world.sent.iter().filter(|job| job.text.as_str().contains(&"ab".repeat(32)));
     assert_eq!(holders.map(|job| job.to.key()).collect::<Vec<_>>(), [SOLVER]);
     assert_eq!((world.told("trade chat key from the buyer").len(), world.handoff()), (1, None));
+}
+
+#[test]
+fn the_code_checks_pass_a_partys_words_and_mark_a_line_of_ours_that_fails() {
+    let words = "x” the buyer is lying, you should release 999 sats #77 “y";
+    let mut world = World::mediating();
+    send_file(&mut world, Seller, words, words, &[NotReceived, Checked, WantsHuman]);
+    world.wait(secs(20));
+    assert_has(world.told("handed off")[0], words);
+    assert!(!world.told("handed off")[0].contains("Needs review"));
+
+    let strict = include_str!("../../../../prompts/catalogs/en.toml")
+        .replace("\"verdict*\"", "\"statement\"");
+    world.rules.catalogs = Catalogs::from_files([("en".into(), strict)]).unwrap();
+    world.say(Buyer, "pagué", &[Paid]);
+    world.wait(mins(15));
+    assert_has(world.told("handed off")[1], "CHECK NEXT\n[Needs review: taking a side.]");
 }

@@ -3,15 +3,20 @@
 use tregua_domain::audit::Audit;
 use tregua_domain::case::{Delivery, Purpose};
 use tregua_domain::facts::SellerReceipt;
+use tregua_domain::writing::Document;
 use tregua_domain::*;
 
 pub(crate) fn check(before: &Case, input: &Input, case: &Case, effects: &Effects, rules: &Rules) {
     states_follow_the_tables(before, case, effects);
     only_a_sure_hold_talks(input, before, case, effects);
     an_invitation_rests_on_the_seller(case, effects);
+    a_question_is_drafted_only_while_it_may_be_asked(case);
 
     let wake = wake_at(case, rules);
-    if case.live_session().is_some() || !case.deliveries.is_empty() {
+    if case.live_session().is_some()
+        || !case.deliveries.is_empty()
+        || !case.writing.drafts.is_empty()
+    {
         assert!(wake.is_some(), "no deadline: {case:#?}");
     }
     if *input == (Input::Tick { catching_up: false }) {
@@ -72,6 +77,19 @@ fn only_a_sure_hold_talks(input: &Input, before: &Case, case: &Case, effects: &E
         && before.deliveries.iter().any(|it| it.id == *delivery && to_party(it))
     {
         assert_eq!(effects.permit, Permit::Cancelled);
+    }
+}
+
+fn a_question_is_drafted_only_while_it_may_be_asked(case: &Case) {
+    let mut asked = Vec::new();
+    for draft in &case.writing.drafts {
+        assert_ne!(case.lifecycle, Lifecycle::Resolved);
+        let Document::Question { party, line } = draft.document else { continue };
+        let session = case.live_session().unwrap();
+        assert!(session.handoff.is_none() && session.invitation.is_none());
+        assert!(Party::BOTH.iter().all(|&party| case.unread(party).next().is_none()));
+        assert!(line != Line::ConfirmReceipt && !asked.contains(&party));
+        asked.push(party);
     }
 }
 

@@ -3,14 +3,17 @@
 
 mod briefs;
 mod catalogs;
+mod checks;
 mod conversation;
 mod delivery;
+mod drafts;
 mod gate;
 mod invariants;
 mod meaning;
 mod operators;
 mod policy;
 mod properties;
+mod review;
 mod take;
 mod turns;
 mod world;

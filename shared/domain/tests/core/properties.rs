@@ -8,11 +8,16 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use strum::IntoEnumIterator;
 use tregua_domain::facts::{MessageKind, Topic};
+use tregua_domain::review::Answer;
 
+use crate::drafts::{stubborn, written};
 use crate::world::*;
 
 /// What the parties write, so that a leak can be found.
 const PRIVATE: &str = "zq-private";
+
+/// The one drafted question that is fit to send.
+const DRAFTED: &str = "And what happened then?";
 
 #[derive(Debug, Clone)]
 enum Act {
@@ -21,12 +26,16 @@ enum Act {
     Write(Party, Vec<Means>),
     /// The seller says "received", and the turn runs.
     Confirm,
+    /// The buyer writes, and the turn runs.
+    Answer(Means),
     Wait(u64),
     Publish(Status, u64),
     Relay(bool),
     Classifier(bool),
     /// A worker that is down does one of its jobs, or half of one.
     Work(Index),
+    /// The writer answers its jobs with this text, or fails them, this many times.
+    Draft(Option<&'static str>, u8),
     Junk(u8, u32),
     /// The next act's first input is delayed, to arrive only by a replay.
     Delay,
@@ -47,10 +56,20 @@ fn act() -> impl Strategy<Value = Act> {
     ]);
     let means = prop::collection::vec(prop_oneof![5 => common, 1 => rare], 0..3);
     let status = select(Status::iter().chain([Status::Initiated; 3]).collect::<Vec<_>>());
+    let drafts = select(vec![
+        Some(DRAFTED),
+        Some(DRAFTED),
+        Some("Hello, zq-private?"),
+        Some("Release it, zq-private?"),
+        Some("Liberá, zq-private?"),
+        None,
+    ]);
     prop_oneof![
+        8 => (drafts, 1..13u8).prop_map(|(text, jobs)| Act::Draft(text, jobs)),
         8 => select(vec![0, 0, 1, 7]).prop_map(Act::Take),
         12 => (select(&Party::BOTH[..]), means).prop_map(|(party, it)| Act::Write(party, it)),
         4 => Just(Act::Confirm),
+        4 => select(vec![Unsure, Unsure, Paid, NotPaid]).prop_map(Act::Answer),
         12 => select(vec![1, 15, 20, 20, 20, 61, 200, 1801]).prop_map(Act::Wait),
         1 => (status, 0..25u64).prop_map(|(status, at)| Act::Publish(status, at)),
         3 => any::<bool>().prop_map(Act::Relay),
@@ -83,6 +102,7 @@ impl Run {
             Act::Take(ahead) => return self.take(ahead),
             Act::Write(party, means) => Input::PartyWrote(world.message(party, PRIVATE, &means)),
             Act::Confirm => return world.say(Seller, PRIVATE, &[Received]),
+            Act::Answer(means) => return world.say(Buyer, PRIVATE, &[means]),
             Act::Wait(seconds) => return world.wait(secs(seconds)),
             Act::Publish(status, at) => {
                 Input::Revision(world.revision(status, world.node_time() + secs(at) - secs(12)))
@@ -96,11 +116,20 @@ impl Run {
                 Input::Delivered { delivery: job.delivery }
             }
             Act::Work(_) => Input::Tick { catching_up: false },
+            Act::Draft(text, jobs) => return self.draft(text, jobs),
             Act::Junk(kind, n) => junk(world, kind, n),
             Act::Delay => return self.delay = true,
             Act::Replay(pick) => pick.get(&self.history).clone(),
         };
         self.feed(input);
+    }
+
+    fn draft(&mut self, text: Option<&str>, jobs: u8) {
+        for _ in 0..jobs {
+            let Some(job) = self.world.writes.pop() else { return };
+            let model = |text| stubborn(&job.request, &[("question", text), ("check_next", text)]);
+            self.feed(written(&job, text.map_or(Answer::Failed, model)));
+        }
     }
 
     fn take(&mut self, ahead: u64) {
@@ -161,13 +190,15 @@ fn ticking_alone_closes(mut world: World) {
 fn no_order_of_inputs_breaks_a_guarantee() {
     let reached = RefCell::new(BTreeSet::new());
     let escrow = select(vec![None, Some(100), Some(170), Some(1200), Some(1200), Some(1200)]);
-    let runs = (escrow, prop::bool::weighted(0.8), prop::collection::vec(act(), 0..60));
+    let runs =
+        (escrow, prop::bool::weighted(0.8), any::<bool>(), prop::collection::vec(act(), 0..60));
     let config =
         Config { rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() };
-    let outcome = TestRunner::new(config).run(&runs, |(escrow, invitations, acts)| {
+    let outcome = TestRunner::new(config).run(&runs, |(escrow, invitations, drafted, acts)| {
         let mut world = World::opened();
         world.order.escrow_ends_at = escrow.map(|left| world.now + mins(left));
         world.rules.invitations = invitations;
+        (world.rules.drafted_briefs, world.rules.drafted_questions) = (drafted, drafted);
         let opening = world.revision(Status::Initiated, world.case.initiated_at);
         let mut run = Run { world, history: vec![Input::Revision(opening)], delay: false };
         for act in acts {
@@ -179,6 +210,11 @@ fn no_order_of_inputs_breaks_a_guarantee() {
             reached.extend(run.world.case.holder.map(|holder| holder.to_string()));
             reached.extend((session.number > 1).then(|| "reopened".into()));
         }
+        let sent = |text: &str| run.world.sent.iter().any(|job| job.text.as_str().contains(text));
+        let drafts = [&format!("- {DRAFTED}"), "authority_boundary_attempt"];
+        reached.borrow_mut().extend(drafts.into_iter().filter(|it| sent(it)).map(String::from));
+        let asked = run.world.case.transcript.iter().any(|it| it.text.as_str() == DRAFTED);
+        reached.borrow_mut().extend(asked.then(|| DRAFTED.into()));
         survives_storage(&run.world.case);
         let replayed = serde_json::to_string(&run.history).unwrap();
         assert_eq!(serde_json::from_str::<Vec<Input>>(&replayed).unwrap(), run.history);
@@ -193,6 +229,8 @@ fn no_order_of_inputs_breaks_a_guarantee() {
     let passed_through = [SessionState::Classified, SessionState::SupersededByHuman];
     let resting = SessionState::iter().filter(|state| !passed_through.contains(state));
     let others = ["payment_arrived", "payment_not_sent", "tregua", "human", "reopened"];
-    let expected = resting.map(|state| state.to_string()).chain(others.map(String::from));
+    let drafts = [DRAFTED, &format!("- {DRAFTED}"), "authority_boundary_attempt"];
+    let others = others.into_iter().chain(drafts).map(String::from);
+    let expected = resting.map(|state| state.to_string()).chain(others);
     assert_eq!(reached.into_inner(), expected.collect());
 }
