@@ -25,7 +25,11 @@ pub(crate) const MEDIATION_KEYS: &[&str] = &[
     "invitations",
     "validated_languages",
     "explicit_guidance",
+    "questions",
+    "briefs",
 ];
+
+const SOLVER_KEYS: &[&str] = &["pubkey", "permission", "language"];
 
 pub(crate) const INSTANT: Duration = Duration::from_millis(10);
 const HOUR: Duration = Duration::from_hours(1);
@@ -107,11 +111,14 @@ fn read_recipients(root: &Table, node: PubKey, rules: &mut Rules) -> Result<Reci
         seen.push((key, field));
         Ok(key)
     };
-    for solver in root.sections("solvers")? {
+    for solver in solver_tables(root)? {
         let key = admit(solver.require("pubkey", "the solver's public key")?)?;
         let permission = solver.require("permission", "\"read\" or \"write\"")?;
         let can_write = permission.parse(one_of(&[("read", false), ("write", true)]))?;
         rules.solvers.push(Solver { key, can_write });
+        if let Some(language) = solver.parse("language", spoken(&rules.catalogs))? {
+            rules.solver_languages.insert(key, language);
+        }
     }
     if rules.solvers.is_empty() {
         return Err(root.error(
@@ -130,6 +137,13 @@ fn read_recipients(root: &Table, node: PubKey, rules: &mut Rules) -> Result<Reci
     Ok(seen.into_iter().map(|(key, field)| (key, field.place())).collect())
 }
 
+fn solver_tables<'a>(root: &Table<'a>) -> Result<Vec<Table<'a>>, Error> {
+    match root.get("solvers").map(|list| list.items()) {
+        Some(Ok(items)) => items.iter().map(|item| item.table()?.allow_only(SOLVER_KEYS)).collect(),
+        _ => root.sections("solvers"),
+    }
+}
+
 fn read_mediation(table: &Table, rules: &mut Rules) -> Result<(), Error> {
     for (key, slot) in [
         ("enabled", &mut rules.mediate),
@@ -137,6 +151,12 @@ fn read_mediation(table: &Table, rules: &mut Rules) -> Result<(), Error> {
         ("explicit_guidance", &mut rules.explicit_guidance),
     ] {
         set(slot, table.flag(key)?);
+    }
+    for (key, slot, without_a_model) in [
+        ("questions", &mut rules.drafted_questions, "catalog"),
+        ("briefs", &mut rules.drafted_briefs, "code"),
+    ] {
+        set(slot, table.parse(key, one_of(&[(without_a_model, false), ("drafted", true)]))?);
     }
     for (key, slot, range) in [
         ("quiet_period", &mut rules.quiet_period, INSTANT..=HOUR),
