@@ -1,9 +1,11 @@
-//! The ingest role: follows the relays, and turns their events into inputs for session.
+//! The ingest role: follows the relays, and turns their events into inputs for session. Its
+//! [`Fetcher`] gets the parties' attachments.
 //!
 //! It holds the Nostr key, and publishes nothing on a relay. It keeps no cursor and nothing that
 //! it cannot read again: after any doubt it reads everything, and session drops what it has seen.
 
 mod decoder;
+mod evidence;
 mod look_up;
 mod outbox;
 mod progress;
@@ -24,6 +26,7 @@ use tregua_mostro::inbox_filter;
 use tregua_mostro::relay::Pool;
 
 pub use crate::decoder::Decoder;
+pub use crate::evidence::{Fetcher, FetcherError};
 use crate::outbox::Outbox;
 use crate::progress::Progress;
 use crate::watch_list::WatchList;

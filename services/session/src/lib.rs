@@ -6,6 +6,7 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod evidence;
 mod outbox;
 mod timers;
 
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{DEAD, DeadLetter, INPUTS, PERMIT, WATCH_LIST};
+use tregua_bus::subjects::{DEAD, DeadLetter, FILE, INPUTS, PERMIT, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input, Rules};
 use tregua_store::{Store, StoreError};
@@ -49,9 +50,11 @@ pub async fn run(
             let store = &store;
             async move { store.watch_list(asked.body, WATCH_PAGE).await.map_err(failure) }
         });
-        let workers =
-            async { Ok(tokio::join!(inputs, letters, timers::run(&bus, &cases, slots, &stop))) };
-        tokio::try_join!(workers, permits, lists).map(drop)
+        let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&store, asked));
+        let timers = timers::run(&bus, &cases, slots, &stop);
+        let fetches = evidence::ask_for_files(&bus, &store, &stop);
+        let workers = async { Ok(tokio::join!(inputs, letters, timers, fetches)) };
+        tokio::try_join!(workers, permits, lists, files).map(drop)
     };
     tokio::join!(stepping, outbox::run(&bus, &store, to_publish, &drained)).0
 }

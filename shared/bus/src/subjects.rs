@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 use tregua_domain::turn::{ClassifiedTurn, Turn};
 use tregua_domain::writing::WriteJob;
-use tregua_domain::{DisputeId, Input, LookUpJob, Permit, SendJob, TakeJob, Watch, Words};
+use tregua_domain::{
+    DisputeId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob, Watch, Words,
+};
 
 /// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
 pub const INPUTS: Queue<Input> = Queue::new("session", "tregua.inputs", "TREGUA_INPUTS");
@@ -16,9 +18,10 @@ pub const WRITE: Queue<WriteJob> = Queue::new("writer", "tregua.jobs.write", "TR
 pub const SEND: Queue<SendJob> = Queue::new("sender", "tregua.jobs.send", "TREGUA_SEND");
 pub const TAKE: Queue<TakeJob> = Queue::new("sender", "tregua.jobs.take", "TREGUA_TAKE");
 pub const LOOK_UP: Queue<LookUpJob> = Queue::new("ingest", "tregua.jobs.look-up", "TREGUA_LOOK_UP");
+pub const FETCH: Queue<FetchJob> = Queue::new("ingest", "tregua.jobs.fetch", "TREGUA_FETCH");
 pub const DEAD: Queue<DeadLetter> = Queue::new("session", "tregua.dead", "TREGUA_DEAD");
 
-pub(crate) const QUEUES: [Route; 8] = [
+pub(crate) const QUEUES: [Route; 9] = [
     INPUTS.route,
     CLASSIFY.route,
     GATE.route,
@@ -26,6 +29,7 @@ pub(crate) const QUEUES: [Route; 8] = [
     SEND.route,
     TAKE.route,
     LOOK_UP.route,
+    FETCH.route,
     DEAD.route,
 ];
 
@@ -43,6 +47,9 @@ pub const WATCH_LIST: Question<Option<DisputeId>, Vec<Watch>> =
     Question::new("session", "tregua.ask.watch-list");
 /// Session → ingest: has the relays' backlog been read?
 pub const BACKLOG: Question<(), Backlog> = Question::new("ingest", "tregua.ask.backlog");
+/// Ingest → session: this has become of a message's attachment; shall I go on with it? It is not
+/// queued, so that no decrypted file rests in NATS.
+pub const FILE: Question<(MessageId, FileStep), bool> = Question::new("session", "tregua.ask.file");
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {
@@ -78,6 +85,25 @@ pub enum Backlog {
     Reading,
     /// All of it is in [`INPUTS`], at or before this sequence number.
     Queued { upto: u64 },
+}
+
+/// Fetch and decrypt a message's attachment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FetchJob {
+    pub message: MessageId,
+    pub trade_key: PubKey,
+    pub url: Words,
+}
+
+/// In this order, except that `Hold` is repeated meanwhile. Each limit is for one party's files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStep {
+    Hold { most_files: u16 },
+    Size { size: u64, most_bytes: u64 },
+    Part { start: u64, base64: Words },
+    End,
+    Failed { cause: String, retry: bool },
 }
 
 /// A message that could not be handled, with the cause.

@@ -12,10 +12,10 @@ use toml::de::{DeTable, DeValue};
 use crate::error::{Error, Place};
 use crate::template::PLACEHOLDER;
 use crate::values::{closest, looks_secret};
-use crate::{judge, rules, service};
+use crate::{console, judge, rules, service};
 
 /// Every table, with its keys.
-const SECTIONS: [(&str, &[&str]); 8] = [
+const SECTIONS: [(&str, &[&str]); 10] = [
     ("tregua", service::TREGUA_KEYS),
     ("serbero", service::SERBERO_KEYS),
     ("mostro", &["pubkey", "relays", "push_server_url"]),
@@ -24,6 +24,8 @@ const SECTIONS: [(&str, &[&str]); 8] = [
     ("notify", &["renotify_after"]),
     ("mediation", rules::MEDIATION_KEYS),
     ("judge", judge::KEYS),
+    ("console", console::CONSOLE_KEYS),
+    ("evidence", console::EVIDENCE_KEYS),
 ];
 
 pub(crate) struct Document<'a> {

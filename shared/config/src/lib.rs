@@ -4,6 +4,7 @@
 //! a role asks for it. No error repeats a value, since any value may be a misplaced secret.
 
 mod catalogs;
+mod console;
 mod document;
 mod env;
 mod error;
@@ -22,6 +23,7 @@ use nostr_sdk::prelude::RelayUrl;
 use tregua_domain::{PubKey, Rules};
 use url::Url;
 
+pub use crate::console::{Console, Evidence};
 use crate::document::{Document, Table};
 pub use crate::env::Env;
 pub use crate::error::{Error, Place};
@@ -42,6 +44,8 @@ pub struct Config {
     pub mostro: Mostro,
     pub rules: Rules,
     pub judge: Judge,
+    pub console: Console,
+    pub evidence: Evidence,
     pub secrets: Secrets,
     /// Sentences for `doctor` and the start-up log: what is off, limited or ignored, and why.
     pub notes: Vec<String>,
@@ -86,9 +90,21 @@ impl Config {
             rules::read(&root, catalogs.clone(), mostro.pubkey, &mut notes)?;
         let judge = Judge::read(&root, &catalogs, &mut rules, &mut notes)?;
         notes.extend(rules::limits(&rules));
+        let (console, evidence) = (Console::read(&root)?, Evidence::read(&root)?);
+        rules.console_url.clone_from(&console.url);
         let secrets = Secrets::locate(&root, env, &judge, recipients)?;
         notes.extend(secrets.exposed_files());
-        Ok(Config { path: path.to_owned(), service, mostro, rules, judge, secrets, notes })
+        Ok(Config {
+            path: path.to_owned(),
+            service,
+            mostro,
+            rules,
+            judge,
+            console,
+            evidence,
+            secrets,
+            notes,
+        })
     }
 }
 

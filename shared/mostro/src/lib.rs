@@ -3,6 +3,7 @@
 //! Every decoder checks an event's author, id and signature itself. The only request that this
 //! crate can build for the node is [`take_request`]. It touches neither NATS nor PostgreSQL.
 
+mod attachment;
 mod chat;
 mod error;
 mod inbox;
@@ -14,6 +15,7 @@ pub mod relay;
 use nostr_sdk::prelude::{Event, PublicKey};
 use tregua_domain::{EventId, PubKey, Time};
 
+pub use crate::attachment::{BLOB_OVERHEAD, open_blob};
 pub use crate::chat::{Channel, chat_filter};
 pub use crate::error::{Rejected, SealError};
 pub use crate::inbox::{feedback, inbox_filter, node_message};

@@ -6,8 +6,10 @@
 mod cases;
 mod dead_letters;
 mod error;
+mod evidence;
 mod outbox;
 mod schedule;
+pub mod views;
 
 use std::time::Duration;
 
@@ -17,6 +19,7 @@ use sqlx::{Connection, PgConnection, PgPool};
 
 pub use crate::cases::{Change, InboxKey, Loaded, Saved, Version};
 pub use crate::error::StoreError;
+pub use crate::evidence::{FileId, PendingFile, WantedFile};
 pub use crate::schedule::Due;
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");

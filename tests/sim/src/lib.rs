@@ -7,6 +7,7 @@
 //! Start with [`World`]. Only the assistant uses a socket: the other actors attach to a [`Relay`]
 //! in-process, so what they do is on the relay by the time the call returns.
 
+mod blossom;
 mod error;
 mod inbox;
 mod journal;
@@ -19,6 +20,7 @@ mod world;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use blossom::{Answer, Blossom};
 pub use error::{Error, Result};
 pub use mostro_core::prelude::{DisputeStatus, Status as OrderStatus};
 pub use node::{Dispute, Ending, Node, NodeOptions, Permission, Reputation, Trade};

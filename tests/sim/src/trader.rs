@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use mostro_core::chat::{derive_chat_keys, unwrap_chat_message};
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
+use mostro_core::chat::{SharedKey, derive_chat_keys, unwrap_chat_message};
 use nostr_sdk::prelude::{
     Event, EventBuilder, EventId, FinalizeEvent, Keys, Kind, PublicKey, Tag, Timestamp, nip44,
 };
@@ -40,6 +42,8 @@ pub struct Heard {
 struct Chat {
     side: Side,
     keys: Keys,
+    /// The raw ECDH secret, which keys attachments.
+    shared: SharedKey,
     conversation: Keys,
     signer: Keys,
     relays: Vec<Relay>,
@@ -58,6 +62,7 @@ impl Trader {
         });
         Ok(Self(Arc::new(Chat {
             side,
+            shared: SharedKey::derive(keys.secret_key(), &assistant)?,
             keys,
             conversation,
             signer,
@@ -92,6 +97,27 @@ impl Trader {
         let event = self.seal(text, at)?;
         broadcast(&self.0.relays, &event);
         Ok(event)
+    }
+
+    /// The blob to upload for `file`: nonce, ciphertext and tag.
+    pub fn encrypt(&self, file: &[u8]) -> Result<Vec<u8>> {
+        let nonce: [u8; 12] = rand::random();
+        let cipher = ChaCha20Poly1305::new(&self.0.shared.secret_key().to_secret_bytes().into());
+        Ok([&nonce[..], &cipher.encrypt(&nonce.into(), file).map_err(Error::nostr)?].concat())
+    }
+
+    /// Tells the assistant of a blob at `url`, as the mobile app does.
+    pub fn attach(&self, url: &str, filename: &str, mime_type: &str, blob: &[u8]) -> Result<Event> {
+        let description = serde_json::json!({
+            "type": if mime_type.starts_with("image/") { "image_encrypted" } else { "file_encrypted" },
+            "blossom_url": url,
+            "nonce": hex::encode(blob.get(..12).unwrap_or_default()),
+            "mime_type": mime_type,
+            "filename": filename,
+            "original_size": blob.len().saturating_sub(12 + 16),
+            "encrypted_size": blob.len(),
+        });
+        self.say(&description.to_string())
     }
 
     /// The event that [`Trader::say_at`] would publish. It is built here because `mostro-core`

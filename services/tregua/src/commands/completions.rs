@@ -1,8 +1,20 @@
 //! `tregua completions`.
 
-#[derive(clap::Args)]
-pub(crate) struct Options {}
+use clap::CommandFactory;
+use clap_complete::Shell;
 
-pub(crate) async fn run(_: Options) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+use crate::cli::Cli;
+
+#[derive(clap::Args)]
+#[command(after_help = "For example, in ~/.bashrc: source <(tregua completions bash)")]
+pub(crate) struct Options {
+    shell: Shell,
+}
+
+pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
+    // Written whole, because the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(options.shell, &mut Cli::command(), "tregua", &mut script);
+    anstream::print!("{}", String::from_utf8(script)?);
+    Ok(())
 }

@@ -25,6 +25,7 @@ use self::link::Link;
 pub use self::options::{EventRule, RateLimit, RelayOptions};
 use crate::journal::poll_on_change;
 use crate::{Error, PATIENCE, Result};
+pub(crate) use tls::self_signed;
 
 const BACKLOG: u32 = 1024;
 

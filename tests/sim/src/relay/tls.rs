@@ -10,7 +10,7 @@ use tokio_rustls::TlsAcceptor;
 use crate::Result;
 
 /// Returns the server's side of TLS, and the authority's certificate as PEM.
-pub(super) fn self_signed() -> Result<(TlsAcceptor, String)> {
+pub(crate) fn self_signed() -> Result<(TlsAcceptor, String)> {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "Tregua simulator CA");

@@ -1,9 +1,11 @@
 //! `tregua demo`: every role, real NATS and PostgreSQL, and a simulated relay, node and traders.
 
+mod keep;
 mod play;
 mod screen;
 mod stories;
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -13,6 +15,7 @@ use tregua_config::{Config, Env};
 use tregua_domain::DisputeId;
 use tregua_sim::{Side, World};
 
+use self::keep::Showroom;
 use crate::exit::Usage;
 use crate::roles::Role;
 use crate::service::{Service, termination};
@@ -26,11 +29,22 @@ const SHARED_VARIABLES: [&str; 5] = [
     "TREGUA_LOG",
 ];
 
+const WHAT_NEXT: &str = "
+To type one side yourself: tregua demo --play buyer
+To see the solvers' console: tregua demo --keep
+To serve a real node: tregua init";
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Type one side of a dispute yourself
     #[arg(long, value_name = "SIDE")]
     play: Option<Player>,
+    /// Stay up afterwards, with some open disputes to look at in the console
+    #[arg(long, conflicts_with = "play")]
+    keep: bool,
+    /// Where to serve the console
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8480", requires = "keep")]
+    listen: SocketAddr,
     /// Keep the private servers' data here [default: a temporary folder]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -48,7 +62,12 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         .tempdir()
         .context("cannot make a temporary folder")?;
     let world = World::start().await?;
-    let config = config(&world, options.data_dir.as_deref().unwrap_or(scratch.path()))?;
+    let showroom = match options.keep {
+        true => Some(Showroom::prepare(options.listen, scratch.path()).await?),
+        false => None,
+    };
+    let data_dir = options.data_dir.as_deref().unwrap_or(scratch.path());
+    let config = config(&world, data_dir, showroom.as_ref())?;
     tregua_telemetry::init(&config.service.log_filter)?;
 
     screen::aside(
@@ -57,30 +76,37 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let terminated = termination()?;
     let service = Service::connect(&config, Role::value_variants()).await?;
     refuse_a_real_installation(&service).await?;
+    let health = service.health.clone();
     let show = async {
-        match options.play {
-            None => stories::tell_all(&world).await,
-            Some(Player::Buyer) => play::run(&world, Side::Buyer).await,
-            Some(Player::Seller) => play::run(&world, Side::Seller).await,
+        match (options.play, showroom) {
+            (Some(Player::Buyer), _) => play::run(&world, Side::Buyer).await,
+            (Some(Player::Seller), _) => play::run(&world, Side::Seller).await,
+            (None, Some(showroom)) => showroom.run(&world, &config, health).await,
+            (None, None) => stories::tell_all(&world).await.map(|()| screen::aside(WHAT_NEXT)),
         }
     };
     let until = async {
         tokio::select! {
             shown = show => shown,
-            () = terminated => options.play.map(drop).ok_or(anyhow!("the demo was interrupted")),
+            () = terminated => match options.keep || options.play.is_some() {
+                true => Ok(()),
+                false => Err(anyhow!("the demo was interrupted")),
+            },
         }
     };
     service.run(until).await
 }
 
-fn config(world: &World, data_dir: &Path) -> anyhow::Result<Config> {
+fn config(world: &World, data_dir: &Path, showroom: Option<&Showroom>) -> anyhow::Result<Config> {
     let text = format!(
         r#"
         tregua = {{ log_level = "warn" }}
         mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
         solvers = [{{ pubkey = "{solver}", permission = "write" }}]
         mediation = {{ enabled = true, quiet_period = "600ms" }}
+        {more}
         "#,
+        more = showroom.map_or("evidence.allowed_hosts = []", |showroom| &showroom.settings),
         node = world.node.public_key(),
         relay = world.relay.url(),
         solver = world.solver.public_key(),
@@ -89,6 +115,7 @@ fn config(world: &World, data_dir: &Path) -> anyhow::Result<Config> {
         SHARED_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
     let env: Env = shared
         .chain([("TREGUA_PRIVATE_KEY", world.assistant.secret_key().to_secret_hex())])
+        .chain(showroom.map(|showroom| (keep::TOKEN_VARIABLE, showroom.token.clone())))
         .collect();
     let mut config = Config::parse(&text, Path::new("demo.toml"), &env)?;
     config.service.data_dir = data_dir.into();

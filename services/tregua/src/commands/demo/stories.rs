@@ -78,9 +78,6 @@ pub(super) async fn tell_all(world: &World) -> anyhow::Result<()> {
             perform(world, &dispute, beat).await?;
         }
     }
-    screen::aside(
-        "\nTo type one side yourself: tregua demo --play buyer\nTo serve a real node: tregua init",
-    );
     Ok(())
 }
 

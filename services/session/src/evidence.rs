@@ -1,0 +1,95 @@
+//! Asking ingest for each attachment until it is stored or has failed for good.
+
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use tokio_util::sync::CancellationToken;
+use tregua_bus::subjects::{FETCH, FetchJob, FileStep};
+use tregua_bus::{Bus, Failure, Received};
+use tregua_domain::MessageId;
+use tregua_domain::time::backoff;
+use tregua_store::{FileId, Store, StoreError, WantedFile};
+
+use crate::failure;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+const BATCH: u16 = 64;
+
+/// Ingest renews it for as long as it works on a file.
+const FETCH_LEASE: Duration = Duration::from_secs(20);
+
+/// Together the attempts span about a day, as an escrow does.
+const ATTEMPTS: u32 = 60;
+const FIRST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY: Duration = Duration::from_mins(30);
+
+pub(crate) async fn ask_for_files(bus: &Bus, store: &Store, stop: &CancellationToken) {
+    while stop.run_until_cancelled(tokio::time::sleep(SWEEP_EVERY)).await.is_some() {
+        let wanted = store.claim_files(BATCH).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "cannot read which attachments are due");
+            Vec::new()
+        });
+        for WantedFile { id: FileId(dispute, message), trade_key, attachment } in wanted {
+            let job = FetchJob { message, trade_key, url: attachment.url };
+            if let Err(error) = bus.send(&FETCH, dispute, &job).await {
+                // The leases run out, and the files come due again.
+                tracing::debug!(%error, "cannot ask for attachments");
+                break;
+            }
+        }
+    }
+}
+
+/// Returns whether ingest should go on with this file.
+pub(crate) async fn take_step(
+    store: &Store,
+    asked: Received<(MessageId, FileStep)>,
+) -> Result<bool, Failure> {
+    let (message, step) = asked.body;
+    let file = FileId(asked.dispute, message);
+    let taken = match step {
+        FileStep::Hold { most_files } => hold(store, file, most_files).await,
+        FileStep::Size { size, most_bytes } => match store
+            .reserve_file(file, size, most_bytes)
+            .await
+        {
+            Ok(false) => {
+                refuse(store, file, "it would take this party's files over evidence.max_party_size")
+                    .await
+            }
+            reserved => reserved,
+        },
+        FileStep::Part { start, base64 } => {
+            let bytes = BASE64_STANDARD.decode(base64.as_str());
+            let bytes = bytes.map_err(|_| Failure::GiveUp("a file's part is not base64".into()))?;
+            store.add_file_part(file, start, &bytes).await
+        }
+        FileStep::End => store.finish_file(file).await,
+        FileStep::Failed { cause, retry: true } => postpone(store, file, &cause).await,
+        FileStep::Failed { cause, retry: false } => refuse(store, file, &cause).await,
+    };
+    taken.map_err(failure)
+}
+
+async fn hold(store: &Store, file: FileId, most_files: u16) -> Result<bool, StoreError> {
+    match store.hold_file(file, FETCH_LEASE).await? {
+        Some(pending) if pending.earlier >= most_files.into() => {
+            refuse(store, file, "this party has sent more files than evidence.max_party_files")
+                .await
+        }
+        pending => Ok(pending.is_some()),
+    }
+}
+
+async fn postpone(store: &Store, file: FileId, cause: &str) -> Result<bool, StoreError> {
+    let Some(pending) = store.hold_file(file, FETCH_LEASE).await? else { return Ok(false) };
+    let wait = backoff(FIRST_RETRY, pending.failures, LONGEST_RETRY);
+    store.fail_file(file, cause, (pending.failures + 1 < ATTEMPTS).then_some(wait)).await?;
+    Ok(false)
+}
+
+async fn refuse(store: &Store, file: FileId, cause: &str) -> Result<bool, StoreError> {
+    store.fail_file(file, cause, None).await?;
+    Ok(false)
+}

@@ -1,0 +1,172 @@
+//! Lists of disputes. A page starts from a key in an index, so its cost does not grow with the table.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use tregua_domain::{Case, DisputeId, Time};
+use uuid::Uuid;
+
+use super::Views;
+use crate::StoreError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    /// Open, with escrow time left; the least first.
+    Queue,
+    /// The part of the queue that waits for a person.
+    Waiting,
+    /// Open, and past the escrow's estimated end; the latest first.
+    Lapsed,
+    /// The newest first.
+    All,
+}
+
+/// Whose move it is. The database derives it, so that lists can filter by it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Untaken,
+    HandedOff,
+    Mediating,
+    Invited,
+    WithSolver,
+    Ended,
+}
+
+/// The last row of a page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cursor(Time, Uuid);
+
+#[derive(Debug)]
+pub struct Page {
+    /// Without their transcripts.
+    pub cases: Vec<(Case, Standing)>,
+    pub next: Option<Cursor>,
+}
+
+/// The lengths of [`List::Queue`], [`List::Waiting`] and [`List::Lapsed`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Counts {
+    pub open: i64,
+    pub waiting: i64,
+    pub lapsed: i64,
+}
+
+impl Views {
+    pub async fn page(
+        &self,
+        list: List,
+        after: Option<Cursor>,
+        limit: u16,
+        now: Time,
+    ) -> Result<Page, StoreError> {
+        let Cursor(at, id) = match (list, after) {
+            (List::Queue | List::Waiting, Some(after)) if after.0 > now => after,
+            (List::Lapsed, Some(after)) if after.0 <= now => after,
+            (List::All, after) => after.unwrap_or(Cursor(Time::from_millis(i64::MAX), Uuid::max())),
+            _ => Cursor(now, Uuid::max()),
+        };
+        let query = sqlx::query_as(list.sql());
+        let query = if list == List::All { query.bind(at.utc()) } else { query.bind(at.millis()) };
+        let rows: Vec<(Json<Case>, Json<Standing>)> =
+            query.bind(id).bind(i64::from(limit) + 1).fetch_all(&self.pool).await?;
+        let has_more = rows.len() > limit.into();
+        let cases: Vec<_> = rows
+            .into_iter()
+            .take(limit.into())
+            .map(|(case, standing)| (case.0, standing.0))
+            .collect();
+        let next = cases.last().filter(|_| has_more).map(|(case, _)| match list {
+            List::All => Cursor(case.opened_at, case.id.0),
+            _ => Cursor(case.escrow_lapses_at(), case.id.0),
+        });
+        Ok(Page { cases, next })
+    }
+
+    pub async fn counts(&self, now: Time) -> Result<Counts, StoreError> {
+        let (open, waiting, lapsed) = sqlx::query_as(
+            "SELECT count(*) FILTER (WHERE lapses_at > $1),
+                    count(*) FILTER (WHERE lapses_at > $1 AND standing IN ('handed_off', 'untaken')),
+                    count(*) FILTER (WHERE lapses_at <= $1)
+             FROM disputes WHERE standing <> 'ended'",
+        )
+        .bind(now.millis())
+        .fetch_one(&self.pool)
+        .await?;
+        Ok(Counts { open, waiting, lapsed })
+    }
+
+    /// Up to `limit` disputes whose id starts with `prefix`, in either case, with or without dashes.
+    pub async fn find(
+        &self,
+        prefix: &str,
+        limit: u16,
+    ) -> Result<Vec<(Case, Standing)>, StoreError> {
+        let digits = prefix.trim().replace('-', "");
+        let bounds =
+            [format!("{digits:0<32}"), format!("{digits:f<32}")].map(|id| id.parse::<Uuid>());
+        let [Ok(first), Ok(last)] = bounds else { return Ok(Vec::new()) };
+        let rows: Vec<(Json<Case>, Json<Standing>)> = sqlx::query_as(
+            "SELECT state, to_jsonb(standing) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3",
+        )
+        .bind(first)
+        .bind(last)
+        .bind(i64::from(limit))
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(rows.into_iter().map(|(case, standing)| (case.0, standing.0)).collect())
+    }
+}
+
+impl List {
+    /// The query for a page: `$1` and `$2` are the key to start after, and `$3` is the limit.
+    pub fn sql(self) -> &'static str {
+        match self {
+            List::Queue => {
+                "SELECT state, to_jsonb(standing) FROM disputes
+                 WHERE standing <> 'ended' AND (lapses_at, id) > ($1, $2)
+                 ORDER BY lapses_at, id LIMIT $3"
+            }
+            List::Waiting => {
+                "SELECT state, to_jsonb(standing) FROM disputes
+                 WHERE standing IN ('handed_off', 'untaken') AND (lapses_at, id) > ($1, $2)
+                 ORDER BY lapses_at, id LIMIT $3"
+            }
+            List::Lapsed => {
+                "SELECT state, to_jsonb(standing) FROM disputes
+                 WHERE standing <> 'ended' AND (lapses_at, id) < ($1, $2)
+                 ORDER BY lapses_at DESC, id DESC LIMIT $3"
+            }
+            List::All => {
+                "SELECT state, to_jsonb(standing) FROM disputes
+                 WHERE (opened_at, id) < ($1, $2)
+                 ORDER BY opened_at DESC, id DESC LIMIT $3"
+            }
+        }
+    }
+}
+
+impl Standing {
+    pub fn needs_a_person(self) -> bool {
+        matches!(self, Standing::Untaken | Standing::HandedOff)
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.0.millis(), DisputeId(self.1))
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Cursor, Self::Err> {
+        let parse = |(at, id): (&str, &str)| {
+            Some(Cursor(Time::from_millis(at.parse().ok()?), id.parse().ok()?))
+        };
+        text.split_once('_').and_then(parse).ok_or("this is not a mark that an earlier page gave")
+    }
+}

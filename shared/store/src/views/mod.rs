@@ -1,0 +1,40 @@
+//! What the console and the terminal read. Nothing here writes, so `SELECT` is all that it needs.
+
+mod dossier;
+mod lists;
+mod report;
+
+use chrono::{DateTime, Utc};
+use sqlx::PgPool;
+use tregua_domain::Time;
+
+pub use self::dossier::{Dossier, Entry, File, FileState};
+pub use self::lists::{Counts, Cursor, List, Page, Standing};
+pub use self::report::{Figures, Tally, WAIT_BOUNDS, Wait, Waited};
+use crate::{Store, StoreError};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Views {
+    pool: PgPool,
+}
+
+impl Store {
+    pub fn views(&self) -> Views {
+        Views { pool: self.pool.clone() }
+    }
+}
+
+impl Views {
+    /// Whether the migration that the views rest on has run.
+    pub async fn exist(&self) -> Result<bool, StoreError> {
+        let exist = sqlx::query_scalar("SELECT to_regclass('evidence') IS NOT NULL");
+        Ok(exist.fetch_one(&self.pool).await?)
+    }
+
+    /// The database's clock, by which every case is dated.
+    pub async fn now(&self) -> Result<Time, StoreError> {
+        let now: DateTime<Utc> = sqlx::query_scalar("SELECT now()").fetch_one(&self.pool).await?;
+        Ok(now.into())
+    }
+}

@@ -1,0 +1,124 @@
+//! A Blossom server, to which traders upload their encrypted files: HTTPS on loopback.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::relay::self_signed;
+use crate::{Error, PATIENCE, Result, lock};
+
+/// It stops when dropped.
+pub struct Blossom {
+    address: SocketAddr,
+    authority: String,
+    shelf: Arc<Shelf>,
+    _serving: AbortOnDropHandle<()>,
+}
+
+/// What a request for a blob gets.
+#[derive(Clone)]
+pub enum Answer {
+    Blob(Vec<u8>),
+    /// With no `Content-Length`.
+    Stream(Vec<u8>),
+    Status(u16),
+    Redirect(String),
+    /// Nothing, for as long as the client waits.
+    Silence,
+}
+
+#[derive(Default)]
+struct Shelf {
+    answers: Mutex<HashMap<String, Answer>>,
+    connections: watch::Sender<usize>,
+}
+
+impl Blossom {
+    pub async fn start() -> Result<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let (address, (tls, authority)) = (listener.local_addr()?, self_signed()?);
+        let shelf = Arc::new(Shelf::default());
+        let served = shelf.clone();
+        let serving = tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                tokio::spawn(served.clone().serve(tls.clone(), stream));
+            }
+        });
+        Ok(Self { address, authority, shelf, _serving: AbortOnDropHandle::new(serving) })
+    }
+
+    /// `127.0.0.1:<port>`.
+    pub fn host(&self) -> String {
+        self.address.to_string()
+    }
+
+    /// The certificate to trust for it, as PEM.
+    pub fn authority(&self) -> &str {
+        &self.authority
+    }
+
+    /// Returns the blob's address, which ends in its hash.
+    pub fn upload(&self, blob: Vec<u8>) -> String {
+        let url = format!("https://{}/{}", self.address, hex::encode(Sha256::digest(&blob)));
+        self.answer(&url, Answer::Blob(blob));
+        url
+    }
+
+    /// From now on, requests for `url` get `answer`.
+    pub fn answer(&self, url: &str, answer: Answer) {
+        lock(&self.shelf.answers).insert(url.rsplit('/').next().unwrap_or_default().into(), answer);
+    }
+
+    /// How many connections it has had, even ones that never came to a request. Each serves one.
+    pub fn connections(&self) -> usize {
+        *self.shelf.connections.borrow()
+    }
+
+    /// Waits until that many connections have been given their answer.
+    pub async fn wait_for_connections(&self, count: usize) -> Result<()> {
+        let mut connections = self.shelf.connections.subscribe();
+        let came = tokio::time::timeout(PATIENCE, connections.wait_for(|&had| had >= count)).await;
+        let awaited = format!("connection number {count} to the Blossom server");
+        came.map(drop).map_err(|_| Error::Timeout { awaited, waited: PATIENCE })
+    }
+}
+
+impl Shelf {
+    async fn serve(self: Arc<Self>, tls: TlsAcceptor, stream: TcpStream) -> std::io::Result<()> {
+        let request = read_request(tls, stream).await;
+        let answer =
+            request.as_ref().ok().and_then(|(name, _)| lock(&self.answers).get(name).cloned());
+        self.connections.send_modify(|count| *count += 1);
+        let (_, mut stream) = request?;
+        let (head, body) = match answer.unwrap_or(Answer::Status(404)) {
+            Answer::Blob(blob) => (format!("200 OK\r\ncontent-length: {}", blob.len()), blob),
+            Answer::Stream(blob) => ("200 OK".into(), blob),
+            Answer::Status(code) => (format!("{code} Failed\r\ncontent-length: 0"), Vec::new()),
+            Answer::Redirect(to) => {
+                (format!("302 Found\r\nlocation: {to}\r\ncontent-length: 0"), Vec::new())
+            }
+            Answer::Silence => return stream.fill_buf().await.map(drop),
+        };
+        stream
+            .write_all(format!("HTTP/1.1 {head}\r\nconnection: close\r\n\r\n").as_bytes())
+            .await?;
+        stream.write_all(&body).await?;
+        stream.shutdown().await
+    }
+}
+
+type Secured = BufReader<tokio_rustls::server::TlsStream<TcpStream>>;
+
+/// Returns the name of the blob that is asked for.
+async fn read_request(tls: TlsAcceptor, stream: TcpStream) -> std::io::Result<(String, Secured)> {
+    let (mut stream, mut head) = (BufReader::new(tls.accept(stream).await?), String::new());
+    while stream.read_line(&mut head).await? > "\r\n".len() {}
+    Ok((head.split(' ').nth(1).unwrap_or_default().trim_start_matches('/').into(), stream))
+}
