@@ -50,10 +50,11 @@ pub(crate) struct Field<'a> {
 
 impl<'a> Document<'a> {
     pub(crate) fn parse(text: &'a str, path: &'a Path) -> Result<Self, Error> {
-        let root = DeTable::parse(text).map_err(|error| Error::Syntax {
-            file: path.to_owned(),
-            line: line_at(text, error.span().map_or(0, |span| span.start)),
-            problem: error.message().to_owned(),
+        let root = DeTable::parse(text).map_err(|error| {
+            let line = line_at(text, error.span().map_or(0, |span| span.start));
+            let residue = text.lines().nth(line - 1).and_then(crate::text::residue);
+            let problem = residue.unwrap_or(error.message()).to_owned();
+            Error::Syntax { file: path.to_owned(), line, problem }
         })?;
         Ok(Document { text, path, root: root.into_inner() })
     }

@@ -19,6 +19,19 @@ pub(crate) fn read(path: &Path) -> io::Result<String> {
     decode(&bytes).ok_or_else(|| io::Error::other("it is not UTF-8 or UTF-16; save it as UTF-8"))
 }
 
+/// What a copy from a web page, a chat or an old editor left in a line that does not parse.
+pub(crate) fn residue(line: &str) -> Option<&'static str> {
+    if line.trim_start().starts_with("```") {
+        Some("the line is a Markdown code fence; delete it, and the one at the end")
+    } else if line.contains('\r') {
+        Some("its lines end in a bare carriage return; save it with Unix or Windows line ends")
+    } else if line.chars().any(|c| c.is_whitespace() && !c.is_ascii()) {
+        Some("the line has a no-break or other special space; type its spaces again")
+    } else {
+        None
+    }
+}
+
 fn decode(bytes: &[u8]) -> Option<String> {
     match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),

@@ -376,3 +376,15 @@ fn the_template_loads_once_it_is_filled_in() {
         format!("{:?}", (config.rules, config.service))
     );
 }
+
+#[test]
+fn what_a_paste_left_behind_is_named() {
+    for (text, cause) in [
+        ("```toml\n[mostro]\n```\n", ":1: this is not valid TOML: the line is a Markdown"),
+        ("[mostro]\rrelays = []\r", "bare carriage return"),
+        ("[mostro]\r\nrelays\u{a0}= []\r\n", ":2: this is not valid TOML: the line has a no-break"),
+    ] {
+        let error = Config::parse(text, "tregua.toml".as_ref(), &Env::default()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
