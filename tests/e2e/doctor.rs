@@ -1,1 +1,130 @@
-//! doctor
+//! `tregua doctor`.
+
+use nostr_sdk::prelude::{Keys, ToBech32};
+use serde_json::Value;
+use tokio::process::Command;
+use tregua_model_mock::{KEY, KEY_VARIABLE, Mock, Reply};
+use tregua_sim::World;
+
+use crate::import::serbero_db;
+use crate::process::{Ended, finish, tregua};
+use crate::rig::{Rig, config};
+
+struct Visit {
+    ended: Ended,
+    report: Value,
+}
+
+impl Visit {
+    async fn of(command: &mut Command) -> Visit {
+        let ended = finish(command.args(["doctor", "--json"])).await;
+        Visit { report: serde_json::from_str(&ended.stdout).expect(&ended.stderr), ended }
+    }
+
+    #[track_caller]
+    fn says(&self, name: &str, status: &str, text: &str) {
+        let found = self.report["checks"].as_array().unwrap().iter().any(|check| {
+            (&check["name"], &check["status"]) == (&name.into(), &status.into())
+                && check["detail"].as_str().unwrap().contains(text)
+        });
+        assert!(found, "no {status} {name} with {text:?}: {:#}", self.report["checks"]);
+    }
+}
+
+#[tokio::test]
+async fn a_sound_installation_passes_and_is_left_as_it_was() {
+    let rig = Rig::prepare(World::start().await.unwrap(), r#"notify.renotify_after = "90m""#).await;
+    drop(serbero_db(&rig, "serbero.db"));
+    let published = rig.world.relay.log().len();
+
+    let visit = Visit::of(&mut rig.command()).await;
+    visit.says("node", "ok", "Lightning escrow of about 22 h");
+    visit.says("registration", "ok", "");
+    visit.says("nats", "ok", "with JetStream");
+    visit.says("postgresql", "ok", "up to date");
+    visit.says("serbero", "ok", "will import 8 of the 8");
+    assert_eq!(visit.ended.code, Some(0));
+    assert_eq!(visit.report["settings"]["notify"]["renotify_after"], "1h 30m");
+
+    let nats = url::Url::parse(rig.nats.url()).unwrap();
+    let (user, password) = (nats.username(), nats.password().unwrap());
+    for secret in [password, &rig.world.assistant.secret_key().to_secret_hex()] {
+        assert!(!visit.ended.stdout.contains(secret));
+    }
+    let options = async_nats::ConnectOptions::with_user_and_password(user.into(), password.into());
+    let jetstream = async_nats::jetstream::new(options.connect(rig.nats.url()).await.unwrap());
+    assert_eq!(jetstream.query_account().await.unwrap().streams, 0);
+    let disputes = sqlx::query("SELECT FROM disputes").fetch_all(&rig.sql).await.unwrap();
+    assert_eq!((disputes.len(), rig.world.relay.log().len()), (0, published));
+
+    let beside = config(&rig.world, r#"tregua.data_dir = ".""#);
+    std::fs::write(rig.dir.path().join("tregua.toml"), beside).unwrap();
+    let joined = Visit::of(&mut tregua(rig.dir.path())).await;
+    joined.says("nats", "ok", "the private server runs");
+    joined.says("postgresql", "ok", "the private server runs");
+}
+
+#[tokio::test]
+async fn private_servers_are_tried_without_making_a_data_folder() {
+    let (world, dir) = (World::start().await.unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(dir.path().join("tregua.toml"), config(&world, "")).unwrap();
+    let key = world.assistant.secret_key().to_secret_hex();
+    let ended = finish(tregua(dir.path()).env("TREGUA_PRIVATE_KEY", key).arg("doctor")).await;
+    assert_eq!(ended.code, Some(0), "{}", ended.stdout);
+    assert_eq!(ended.stdout.matches("a private server can be started").count(), 2);
+    assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn each_fault_is_named_with_its_fix() {
+    let mock = Mock::script([Reply::status(401)]).await.unwrap();
+    let rig = Rig::prepare(World::start().await.unwrap(), &mock.judge_table("openai")).await;
+    let node = &rig.world.node;
+    node.set(|node| (node.registered, node.protocol_version) = (false, 1)).unwrap();
+    let newer = "INSERT INTO _sqlx_migrations VALUES (9999, '', now(), true, '', 0)";
+    sqlx::query(newer).execute(&rig.sql).await.unwrap();
+    std::fs::write(rig.dir.path().join("serbero.db"), "not a database").unwrap();
+    let mut nats = url::Url::parse(rig.nats.url()).unwrap();
+    nats.set_password(Some("hunter2")).unwrap();
+
+    let visit =
+        Visit::of(rig.command().env(KEY_VARIABLE, KEY).env("TREGUA_NATS_URL", nats.as_str())).await;
+    let npub = rig.world.assistant.public_key().to_bech32().unwrap();
+    visit.says("registration", "failed", &format!("serbero_pubkey = \"{npub}\""));
+    visit.says("node", "failed", "Upgrade mostrod");
+    visit.says("nats", "failed", "credentials");
+    visit.says("postgresql", "failed", "newer Tregua");
+    visit.says("model", "failed", "judge.api_key_env");
+    visit.says("serbero", "failed", "not a Serbero database");
+    assert_eq!((visit.ended.code, &visit.report["ok"]), (Some(1), &false.into()));
+    assert!(!visit.ended.stdout.contains("hunter2") && !visit.ended.stdout.contains(KEY));
+}
+
+#[tokio::test]
+async fn a_wrong_node_key_is_told_from_a_dead_relay() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let (node, other) = (rig.world.node.public_key(), Keys::generate().public_key());
+    let mistaken = config(&rig.world, "").replace(&node.to_hex(), &other.to_hex());
+    std::fs::write(rig.dir.path().join("tregua.toml"), mistaken).unwrap();
+    Visit::of(&mut rig.command()).await.says("node", "failed", "Check `mostro.pubkey`");
+
+    rig.world.relay.go_down().await.unwrap();
+    let visit = Visit::of(&mut rig.command()).await;
+    visit.says("relay", "failed", "check the URL");
+    visit.says("node", "skipped", "no relay answers");
+}
+
+#[tokio::test]
+async fn a_missing_key_or_a_bad_config_exits_with_2() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let visit = Visit::of(rig.command().env_remove("TREGUA_PRIVATE_KEY")).await;
+    visit.says("key", "failed", "TREGUA_PRIVATE_KEY");
+    visit.says("node", "ok", "");
+    assert_eq!(visit.ended.code, Some(2));
+
+    let misspelt = config(&rig.world, "mediation.max_round = 3");
+    std::fs::write(rig.dir.path().join("tregua.toml"), misspelt).unwrap();
+    let visit = Visit::of(&mut rig.command()).await;
+    visit.says("config", "failed", "max_rounds");
+    assert_eq!(visit.ended.code, Some(2));
+}

@@ -7,6 +7,7 @@ mod cases;
 mod dead_letters;
 mod error;
 mod evidence;
+mod imports;
 mod outbox;
 mod schedule;
 pub mod views;

@@ -1,8 +1,0 @@
-//! `tregua doctor`.
-
-#[derive(clap::Args)]
-pub(crate) struct Options {}
-
-pub(crate) async fn run(_: Options) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
-}

@@ -1,0 +1,134 @@
+//! `tregua doctor`: looks at all that the service needs, and changes nothing.
+
+mod node;
+mod report;
+mod servers;
+mod settings;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use nostr_sdk::prelude::{Keys, ToBech32};
+use tregua_config::Config;
+use tregua_store::Store;
+
+use self::report::{Check, Report, Status};
+use crate::cli::Installation;
+use crate::exit::Usage;
+
+/// For each check. Most fail sooner by themselves, and then say why.
+const TIME_LIMIT: Duration = Duration::from_secs(45);
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    installation: Installation,
+    /// Print JSON, with the settings in effect
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
+    let config = match options.installation.load() {
+        Ok(config) => config,
+        Err(error) if options.json => {
+            Report::new(vec![Check::failed("config", error.to_string())], None).print_json()?;
+            return Err(error);
+        }
+        Err(error) => return Err(error),
+    };
+    let report = Report::new(examine(&config).await, Some(settings::of(&config)));
+    match options.json {
+        true => report.print_json()?,
+        false => report.print(),
+    }
+
+    let failed: Vec<_> = report.checks.iter().filter(|it| it.status == Status::Failed).collect();
+    let message = format!("{} of {} checks failed", failed.len(), report.checks.len());
+    if failed.iter().any(|check| check.is_config_error) {
+        bail!(Usage(message));
+    }
+    if !failed.is_empty() {
+        bail!(message);
+    }
+    Ok(())
+}
+
+async fn examine(config: &Config) -> Vec<Check> {
+    let mut checks = vec![Check::ok("config", config.path.display().to_string())];
+    checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
+    let keys = crate::roles::keys(config);
+    checks.push(keys.as_ref().map_or_else(|error| Check::of_error("key", error), identity));
+
+    let database = async {
+        let mut store = None;
+        let postgres = within("postgresql", servers::postgres(config, &mut store)).await;
+        (postgres, within("serbero", serbero(config, store)).await)
+    };
+    let (node, nats, (postgres, serbero), model) = tokio::join!(
+        node::examine(config, keys.as_ref().ok()),
+        within("nats", servers::nats(config)),
+        database,
+        within("model", model(config)),
+    );
+    checks.extend(node);
+    checks.extend([nats, postgres, model, serbero]);
+    checks
+}
+
+/// Names a finding, or the error in its place.
+async fn within(
+    name: &'static str,
+    finding: impl Future<Output = anyhow::Result<String>>,
+) -> Check {
+    let finding = tokio::time::timeout(TIME_LIMIT, finding).await;
+    let silent =
+        || format!("no answer in {} s. Check its address, and any firewall", TIME_LIMIT.as_secs());
+    match finding {
+        Ok(Ok(finding)) => Check::ok(name, finding),
+        Ok(Err(error)) => Check::of_error(name, &error),
+        Err(_) => Check::failed(name, silent()),
+    }
+}
+
+fn identity(keys: &Keys) -> Check {
+    let Ok(npub) = keys.public_key().to_bech32();
+    Check::ok("key", npub)
+}
+
+async fn model(config: &Config) -> anyhow::Result<String> {
+    let Some(model) = &config.judge.model else {
+        return Ok("the built-in classifier; no outside service is called".into());
+    };
+    let name = format!("{}/{}", model.provider, model.name);
+    tregua_model::Client::new(config, model)?.probe().await.context(name.clone())?;
+    Ok(format!("{name} answers"))
+}
+
+/// `store` is absent if there is no database to compare with yet.
+async fn serbero(config: &Config, store: Option<Store>) -> anyhow::Result<String> {
+    let path = std::path::absolute(&config.service.serbero_db)?;
+    if matches!(path.try_exists(), Ok(false)) {
+        return Ok(format!("nothing to import: there is no {}", path.display()));
+    }
+    let database = super::import::read(&path).await?;
+    let known = match store {
+        Some(store) => Some(store.known(database.disputes.iter().map(|it| it.id)).await?),
+        None => None,
+    };
+    let (path, all) = (path.display(), database.disputes.len());
+    let finding = match known.as_ref().map(HashSet::len).map(|known| all - known) {
+        Some(0) => format!("{path} is imported"),
+        Some(waiting) => {
+            format!("`tregua run` will import {waiting} of the {all} disputes in {path}")
+        }
+        None => {
+            format!("`tregua run` will import any that it lacks of the {all} disputes in {path}")
+        }
+    };
+    Ok(match database.bad_rows.first() {
+        Some(row) => format!("{finding}; rows skipped: {}, such as {row}", database.bad_rows.len()),
+        None => finding,
+    })
+}

@@ -1,0 +1,116 @@
+//! NATS and PostgreSQL. The service's own clients would make streams and tables, so these only look.
+
+use std::path::Path;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use async_nats::{ConnectOptions, ServerAddr};
+use nix::unistd::{AccessFlags, access};
+use percent_encoding::percent_decode_str;
+use secrecy::{ExposeSecret, SecretString};
+use sqlx::migrate::Migrator;
+use sqlx::{Connection, PgConnection};
+use tempfile::TempDir;
+use tregua_bus::BusError;
+use tregua_config::Config;
+use tregua_servers::{Nats, Postgres, running_urls};
+use tregua_store::{Store, StoreError};
+
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
+
+const CAN_START: &str = "a private server can be started";
+
+pub(super) async fn nats(config: &Config) -> anyhow::Result<String> {
+    let dir = &config.service.data_dir;
+    if let Some(url) = config.secrets.nats_url()? {
+        return look_at_nats(url.expose_secret()).await;
+    }
+    if let Some(url) = running_urls(dir)?.nats {
+        return Ok(format!("the private server runs: {}", look_at_nats(&url).await?));
+    }
+    let trial = trial_folder(dir)?;
+    Nats::start(trial.path()).await?.stop().await;
+    Ok(CAN_START.into())
+}
+
+/// Leaves a connection in `store` if the database has Tregua's tables.
+pub(super) async fn postgres(config: &Config, store: &mut Option<Store>) -> anyhow::Result<String> {
+    let dir = &config.service.data_dir;
+    if let Some(url) = config.secrets.database_url()? {
+        return look_at_postgres(&url, store).await;
+    }
+    if let Some(url) = running_urls(dir)?.postgres {
+        let finding = look_at_postgres(&url.into(), store).await?;
+        return Ok(format!("the private server runs: {finding}"));
+    }
+    let trial = trial_folder(dir)?;
+    Postgres::start(trial.path()).await?.stop().await;
+    Ok(CAN_START.into())
+}
+
+/// A private server is tried somewhere else, so that the data folder stays as it is.
+fn trial_folder(data_dir: &Path) -> anyhow::Result<TempDir> {
+    let data_dir = std::path::absolute(data_dir)?;
+    let nearest = data_dir.ancestors().find(|path| path.exists()).unwrap_or(&data_dir);
+    ensure!(
+        nearest.is_dir() && access(nearest, AccessFlags::W_OK).is_ok(),
+        "{} is not a folder that this user can write to. Choose another with --data-dir",
+        nearest.display()
+    );
+    tempfile::tempdir().context("cannot make a temporary folder (point TMPDIR at a writable one)")
+}
+
+async fn look_at_nats(url: &str) -> anyhow::Result<String> {
+    let servers: Result<Vec<ServerAddr>, _> = url.split(',').map(|it| it.trim().parse()).collect();
+    let servers = servers.map_err(|cause| BusError::Url(cause.to_string()))?;
+    let first = servers.first().ok_or_else(|| BusError::Url("it is empty".into()))?;
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let options = match (first.username().map(decode), first.password().map(decode)) {
+        (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
+        (Some(token), None) => ConnectOptions::with_token(token),
+        (None, _) => ConnectOptions::new(),
+    };
+    let address = format!("{}:{}", first.host(), first.port());
+    let client = options.connect(&servers).await;
+    let client = client.map_err(|cause| BusError::Connect { address: address.clone(), cause })?;
+
+    let version = client.server_info().version;
+    if !client.is_server_compatible(2, 10, 23) {
+        bail!(BusError::TooOld(version));
+    }
+    async_nats::jetstream::new(client).query_account().await.map_err(|cause| {
+        anyhow!("NATS at {address} gives no JetStream ({cause}). Start it with --jetstream")
+    })?;
+    Ok(format!("NATS {version} at {address}, with JetStream"))
+}
+
+async fn look_at_postgres(url: &SecretString, store: &mut Option<Store>) -> anyhow::Result<String> {
+    let connected = Store::connect(url.expose_secret(), 1).await?;
+    let mut sql = PgConnection::connect(url.expose_secret()).await?;
+    let (version, has_tables, may_create): (String, bool, Option<bool>) = sqlx::query_as(
+        "SELECT split_part(current_setting('server_version'), ' ', 1),
+                to_regclass('_sqlx_migrations') IS NOT NULL,
+                has_schema_privilege(current_schema(), 'CREATE')",
+    )
+    .fetch_one(&mut sql)
+    .await?;
+    let applied: Vec<i64> = match has_tables {
+        true => {
+            sqlx::query_scalar("SELECT version FROM _sqlx_migrations").fetch_all(&mut sql).await?
+        }
+        false => Vec::new(),
+    };
+    if let Some(&unknown) = applied.iter().find(|&&it| !MIGRATIONS.version_exists(it)) {
+        bail!(StoreError::Newer(unknown));
+    }
+    *store = (!applied.is_empty()).then_some(connected);
+    match MIGRATIONS.iter().filter(|it| !applied.contains(&it.version)).count() {
+        0 => Ok(format!("PostgreSQL {version}; the schema is up to date")),
+        pending if may_create == Some(true) => {
+            Ok(format!("PostgreSQL {version}; migrations that `tregua run` will apply: {pending}"))
+        }
+        _ => bail!(
+            "the schema is not up to date, and this user may not create tables. Grant it CREATE on \
+             the schema, or run `tregua migrate` as the database's owner"
+        ),
+    }
+}
