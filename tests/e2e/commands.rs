@@ -102,7 +102,11 @@ async fn init_then_run_serves_a_node_with_private_servers_and_survives_kill_9() 
 
     let mut again = Process::start(tregua(dir.path()).arg("run")).await;
     let dispute = world.node.open(Trade::default()).unwrap();
-    let taken = dispute.wait_for_takes(1).await;
+    let in_progress = |event: &nostr_sdk::prelude::Event| {
+        event.tags.iter().any(|tag| tag.as_slice() == ["s", "in-progress"])
+            && event.kind.as_u16() == 38386
+    };
+    let taken = world.relay.wait_for("the take", in_progress).await;
     assert!(again.end(Signal::SIGTERM).await.success());
     assert_eq!((taken.is_ok(), dispute.holder()), (true, Some(key)));
     let left = tregua_servers::running_urls(dir.path().join("tregua-data")).unwrap();

@@ -5,7 +5,7 @@ use std::path::Path;
 use mostro_core::prelude::{Payload, SolverDisputeInfo};
 use nix::sys::signal::Signal;
 use nostr_sdk::prelude::*;
-use tregua_domain::{SessionState, Status};
+use tregua_domain::{DisputeId, SessionState, Status};
 use tregua_sim::{NodeOptions, Relay, RelayOptions, Trade, World};
 use uuid::Uuid;
 
@@ -45,7 +45,9 @@ async fn the_captured_preimage_and_invoice_reach_no_table_stream_or_log() {
     recorded[..at].iter().for_each(replay);
     rig.at_rest(dispute, |_| true).await;
     replay(&recorded[at]);
-    rig.at_rest(dispute, |case| case.order().is_some()).await;
+    let has_order =
+        async || rig.store.load(DisputeId(dispute), None).await.unwrap().case.order().map(drop);
+    rig.after_a_commit(has_order).await.expect("the node's reply to be read");
     recorded[at + 1..].iter().for_each(replay);
     rig.at_rest(dispute, |case| case.status == Status::Released).await;
     process.end(Signal::SIGTERM).await;
