@@ -1,4 +1,4 @@
-.PHONY: help setup demo test lint install
+.PHONY: help setup demo install lint test test-interop test-faults test-deploy test-browser test-llama
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -9,13 +9,26 @@ setup: ## Install nats-server and PostgreSQL for this user, if they are missing
 demo: setup ## Watch three disputes go through the real pipeline; ARGS="--play buyer" to join in
 	cargo run --locked --bin tregua -- demo $(ARGS)
 
+install: setup ## Put `tregua` in Cargo's bin folder
+	cargo install --locked --path services/tregua
+
+lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
+	scripts/lint.sh
+
 test: setup ## Run the tests
 	cargo test --locked --workspace
 
-lint: ## Run rustfmt, clippy and shellcheck
-	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run $(wildcard scripts/*.sh)
+test-interop: ## Test against the real mostrod, mostro-cli and Serbero
+	scripts/test-interop.sh
 
-install: setup ## Put `tregua` in Cargo's bin folder
-	cargo install --locked --path services/tregua
+test-faults: ## Run seeded faults against replicated processes
+	scripts/test-faults.sh
+
+test-deploy: ## Test the image, compose, the chart, a NATS cluster and Jaeger
+	scripts/test-deploy.sh
+
+test-browser: ## Test the console in Chromium
+	scripts/test-browser.sh
+
+test-llama: ## Test against a real llama.cpp server
+	scripts/test-llama.sh
