@@ -19,6 +19,7 @@ pub use crate::attachment::{BLOB_OVERHEAD, open_blob};
 pub use crate::chat::{Channel, chat_filter};
 pub use crate::error::{Rejected, SealError};
 pub use crate::inbox::{feedback, inbox_filter, node_message};
+pub use crate::lift::{Lifted, lift};
 pub use crate::outgoing::{direct_message, take_request};
 pub use crate::public::{
     DISPUTE, Escrow, NODE_INFO, NodeInfo, ORDER, announced_relays, order_currency, revision,

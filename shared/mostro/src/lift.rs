@@ -16,14 +16,14 @@ const MAX_FIELD_CHARS: usize = 128;
 /// No client puts more in one message. Past it the text is dropped, as it may hold another key.
 const MAX_LIFTS: usize = 8;
 
-pub(crate) struct Lifted {
-    pub(crate) text: Words,
-    pub(crate) attachment: Option<Attachment>,
-    pub(crate) shared_key: Option<Words>,
+pub struct Lifted {
+    pub text: Words,
+    pub attachment: Option<Attachment>,
+    pub shared_key: Option<Words>,
 }
 
 /// Removes every key and attachment, and keeps the first of each.
-pub(crate) fn lift(mut text: String) -> Lifted {
+pub fn lift(mut text: String) -> Lifted {
     let (mut attachment, mut shared_key) = (None, None);
     for lifts in 0..=MAX_LIFTS {
         // Each search starts afresh: a removal can join the two halves of another match.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tregua_domain::case::{Author, Message};
 use tregua_domain::{Line, MessageId, Party, Time};
+use tregua_mostro::{Lifted, lift};
 
 use crate::record::{self, Direction};
 
@@ -13,6 +14,7 @@ pub(super) fn messages(stored: &record::Session, now: Time) -> Vec<Message> {
         // Serbero keeps the order of arrival but not its time, and a party's clock may be off.
         at = message.written_at.min(now).max(at + Duration::from_millis(1));
         let party = message.party;
+        let Lifted { text, attachment, shared_key } = lift(message.text.as_str().into());
         let author = match message.direction {
             Direction::Out => {
                 let greets = stored.sent(party).next().is_some_and(|it| it.row == message.row);
@@ -23,11 +25,11 @@ pub(super) fn messages(stored: &record::Session, now: Time) -> Vec<Message> {
                 event: message.event,
                 written_at: message.written_at,
                 backlog: true,
-                attachment: None,
-                shared_key: None,
+                attachment,
+                shared_key,
             },
         };
-        Message { id: MessageId(id), session: 1, party, at, text: message.text.clone(), author }
+        Message { id: MessageId(id), session: 1, party, at, text, author }
     };
     stored.messages.iter().zip(1..).map(convert).collect()
 }
