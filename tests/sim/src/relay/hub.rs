@@ -116,7 +116,7 @@ impl Hub {
             return Err("invalid: too many values in a filter");
         }
         for event in store.query(&filters, options.max_results) {
-            client.send_event(id, &event, &options);
+            send_event(&client.outgoing, id, &event, &options);
         }
         send(&client.outgoing, &RelayMessage::eose(id.clone()));
         client.subscriptions.insert(id.clone(), filters);
@@ -156,9 +156,19 @@ impl State {
         let event = &arrival.event;
         for client in self.clients.values() {
             for (id, filters) in &client.subscriptions {
-                if filters.iter().any(|filter| store::matches(filter, event)) {
-                    client.send_event(id, event, options);
+                if !filters.iter().any(|filter| store::matches(filter, event)) {
+                    continue;
                 }
+                let Some(longest) = options.reorder_within else {
+                    send_event(&client.outgoing, id, event, options);
+                    continue;
+                };
+                let (outgoing, id) = (client.outgoing.clone(), id.clone());
+                let (event, options) = (Arc::clone(event), options.clone());
+                tokio::spawn(async move {
+                    tokio::time::sleep(longest.mul_f64(rand::random())).await;
+                    send_event(&outgoing, &id, &event, &options);
+                });
             }
         }
         for actor in event.tags.public_keys().filter_map(|key| self.actors.get(&key)).flatten() {
@@ -167,14 +177,17 @@ impl State {
     }
 }
 
-impl Client {
-    fn send_event(&self, id: &SubscriptionId, event: &Event, options: &RelayOptions) {
-        let message =
-            RelayMessage::Event { subscription_id: Cow::Borrowed(id), event: Cow::Borrowed(event) };
-        send(&self.outgoing, &message);
-        if options.duplicate_deliveries {
-            send(&self.outgoing, &message);
-        }
+fn send_event(
+    outgoing: &mpsc::UnboundedSender<Frame>,
+    id: &SubscriptionId,
+    event: &Event,
+    options: &RelayOptions,
+) {
+    let message =
+        RelayMessage::Event { subscription_id: Cow::Borrowed(id), event: Cow::Borrowed(event) };
+    send(outgoing, &message);
+    if options.duplicate_deliveries {
+        send(outgoing, &message);
     }
 }
 

@@ -27,6 +27,8 @@ pub struct RelayOptions {
     pub lose_ok: bool,
     /// Every delivery is sent twice.
     pub duplicate_deliveries: bool,
+    /// Each live delivery is held for a random time up to this, so later ones overtake it.
+    pub reorder_within: Option<Duration>,
     /// Sockets stay open, but no frame, ping or handshake is answered until this is cleared.
     pub hang: bool,
 }

@@ -196,6 +196,22 @@ async fn duplicate_deliveries_come_twice_both_live_and_stored() {
 }
 
 #[tokio::test]
+async fn reordered_deliveries_all_come_but_not_in_order() {
+    let longest = Some(std::time::Duration::from_millis(200));
+    let (relay, mut socket) = start(|options| options.reorder_within = longest).await;
+    socket.request("q", Filter::new()).await.unwrap();
+    let (mut sent, mut got): (Vec<_>, _) = ((0..30).map(|_| note()).collect(), Vec::new());
+    sent.iter().for_each(|event| relay.publish(event.clone()).unwrap());
+    while got.len() < sent.len() {
+        got.push(socket.event().await);
+    }
+    assert_ne!(got, sent);
+    got.sort();
+    sent.sort();
+    assert_eq!(got, sent);
+}
+
+#[tokio::test]
 async fn a_relay_comes_back_on_its_port_with_its_events() {
     let (relay, mut socket) = start(|_| {}).await;
     socket.publish(&note()).await.unwrap();

@@ -1,0 +1,104 @@
+//! All that surrounds Tregua in a run: two relays, the node, the people and the model.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tregua_model_mock::{Mock, Reply};
+use tregua_sim::{NodeOptions, Relay, RelayOptions, World};
+
+use crate::plan::Outage;
+use crate::script::{Script, reading};
+use crate::wording::{Wording, trade};
+
+/// Past the 10 s that a sender waits for an `OK`.
+const OUTAGE: Duration = Duration::from_secs(11);
+const TOTAL_OUTAGE: Duration = Duration::from_secs(5);
+
+/// Past the 15 s in which a worker must acknowledge a message.
+const SLOW_MODEL: Duration = Duration::from_secs(17);
+
+pub(crate) struct Scene {
+    pub(crate) world: World,
+    pub(crate) relays: [Relay; 2],
+    pub(crate) model: Mock,
+    outage: watch::Sender<Option<Outage>>,
+    wording: Arc<Wording>,
+}
+
+/// The scripts in play. They stop when it is dropped.
+pub(crate) type Cast = JoinSet<tregua_sim::Result<()>>;
+
+impl Scene {
+    pub(crate) async fn start() -> anyhow::Result<Scene> {
+        let relay = || Relay::start(RelayOptions::default());
+        let relays = [relay().await?, relay().await?];
+        let world = World::on(&relays[0], &relays[1..], NodeOptions::default()).await?;
+        let (outage, current) = watch::channel(None);
+        let model = Mock::start(move |request| match *current.borrow() {
+            Some(Outage::ModelDown) => Reply::status(503),
+            Some(Outage::ModelSlow) => Reply::answers(reading(request)).after(SLOW_MODEL),
+            _ => Reply::answers(reading(request)),
+        });
+        Ok(Scene { world, relays, model: model.await?, outage, wording: Wording::new()?.into() })
+    }
+
+    /// The least config that mediates.
+    pub(crate) fn config(&self) -> String {
+        let World { node, solver, observer, .. } = &self.world;
+        format!(
+            "mostro.pubkey = \"{}\"\nmostro.relays = [\"{}\", \"{}\"]\n\
+             solvers = [{{ pubkey = \"{}\", permission = \"write\" }}]\n\
+             observers = [{{ pubkey = \"{}\" }}]\nmediation.enabled = true\n",
+            node.public_key(),
+            self.relays[0].url(),
+            self.relays[1].url(),
+            solver.public_key(),
+            observer.public_key(),
+        )
+    }
+
+    /// Opens a dispute for each script, evenly over `time`.
+    pub(crate) fn open(&self, scripts: &[Script], time: Duration, cast: &mut Cast) {
+        for (index, &script) in scripts.iter().enumerate() {
+            let (world, wording) = (self.world.clone(), self.wording.clone());
+            let delay = time.mul_f64(index as f64 / scripts.len() as f64);
+            cast.spawn(async move {
+                sleep(delay).await;
+                script.play(world.node.open(trade())?, world.solver, wording).await
+            });
+        }
+    }
+
+    pub(crate) async fn suffer(&self, outage: Outage) -> anyhow::Result<()> {
+        let (down, time) = match outage {
+            Outage::OneRelayDown => (&self.relays[..1], OUTAGE),
+            Outage::AllRelaysDown => (&self.relays[..], TOTAL_OUTAGE),
+            _ => (&[][..], OUTAGE),
+        };
+        self.set(Some(outage));
+        for relay in down {
+            relay.go_down().await?;
+        }
+        sleep(time).await;
+        for relay in down {
+            relay.come_back().await?;
+        }
+        self.set(None);
+        Ok(())
+    }
+
+    fn set(&self, outage: Option<Outage>) {
+        self.outage.send_replace(outage);
+        for relay in &self.relays {
+            relay.set(|options| {
+                options.lose_ok = matches!(outage, Some(Outage::LostOks));
+                options.duplicate_deliveries = matches!(outage, Some(Outage::Duplicates));
+                options.reorder_within =
+                    matches!(outage, Some(Outage::Reordering)).then_some(Duration::from_secs(3));
+            });
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What the people in a dispute do, and how the model reads them. They answer what they hear, so
+//! a script holds whatever the delays.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use nostr_sdk::prelude::Timestamp;
+use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+use tokio::time::sleep;
+use tregua_domain::Line;
+use tregua_model_mock::Request;
+use tregua_sim::{Dispute, Side, Solver, Trader};
+
+use crate::plan::up_to;
+use crate::wording::Wording;
+
+pub(crate) const LATEST_TAKEOVER: Duration = Duration::from_secs(15);
+
+/// Under the minute past which a chat message counts as dated in the future.
+const TRADER_SKEW_SECS: i64 = 45;
+
+const PAID: &str = "I sent it at 14:05 with Zelle, reference 8841";
+const NOT_PAID: &str = "I have not paid yet";
+const RECEIVED: &str = "yes, the full amount is in my account";
+const NOT_RECEIVED: &str = "I just checked my account and nothing has arrived";
+const HUMAN: &str = "I want to talk to a human";
+const AFTERTHOUGHT: &str = "the account ends in 4471";
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Script {
+    kind: Kind,
+    /// From the opening to the takeover, if there is one.
+    delay: Duration,
+    /// How wrong the traders' clocks are.
+    skew_secs: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter)]
+enum Kind {
+    InvitationThenRelease,
+    Conflict,
+    HumanRequest,
+    BuyerNotPaid,
+    Takeover,
+    EndedBeforeTheTake,
+}
+
+impl Script {
+    /// The kinds in equal shares.
+    pub(crate) fn draw(count: usize, rng: &mut Rng) -> Vec<Script> {
+        let script = |kind| Script {
+            kind,
+            delay: up_to(LATEST_TAKEOVER, rng),
+            skew_secs: rng.i64(-TRADER_SKEW_SECS..=TRADER_SKEW_SECS),
+        };
+        let mut scripts: Vec<_> = Kind::iter().cycle().take(count).map(script).collect();
+        rng.shuffle(&mut scripts);
+        scripts
+    }
+
+    /// Returns only if the simulator fails.
+    pub(crate) async fn play(
+        self,
+        dispute: Dispute,
+        solver: Solver,
+        wording: Arc<Wording>,
+    ) -> tregua_sim::Result<()> {
+        let intervene = async {
+            match self.kind {
+                Kind::Takeover => {
+                    sleep(self.delay).await;
+                    dispute.take_over(&solver)?;
+                    // An answer to this would be talk after the takeover.
+                    self.say(&dispute.buyer, HUMAN)
+                }
+                Kind::EndedBeforeTheTake => {
+                    sleep(self.delay / 100).await;
+                    dispute.cooperative_cancel()
+                }
+                _ => Ok(()),
+            }
+        };
+        let buyer = self.converse(&dispute, &dispute.buyer, &wording);
+        let seller = self.converse(&dispute, &dispute.seller, &wording);
+        tokio::try_join!(intervene, buyer, seller).map(drop)
+    }
+
+    async fn converse(
+        self,
+        dispute: &Dispute,
+        trader: &Trader,
+        wording: &Wording,
+    ) -> tregua_sim::Result<()> {
+        let is_buyer = trader.side() == Side::Buyer;
+        let mut may_release = self.kind == Kind::InvitationThenRelease && !is_buyer;
+        loop {
+            for line in wording.lines_of(&trader.next_within(Duration::MAX).await?.text) {
+                match line {
+                    Line::Invitation if std::mem::take(&mut may_release) => dispute.release()?,
+                    Line::Handoff if is_buyer => self.say(trader, AFTERTHOUGHT)?,
+                    _ if line.ask().is_some() => self.say(trader, self.claim(trader.side()))?,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn claim(self, side: Side) -> &'static str {
+        match (side, self.kind) {
+            (Side::Buyer, Kind::HumanRequest) => HUMAN,
+            (Side::Buyer, Kind::BuyerNotPaid) => NOT_PAID,
+            (Side::Buyer, _) => PAID,
+            (Side::Seller, Kind::InvitationThenRelease | Kind::Takeover) => RECEIVED,
+            (Side::Seller, _) => NOT_RECEIVED,
+        }
+    }
+
+    fn say(self, trader: &Trader, text: &str) -> tregua_sim::Result<()> {
+        let now = Timestamp::now().as_secs().saturating_add_signed(self.skew_secs);
+        trader.say_at(text, Timestamp::from_secs(now)).map(drop)
+    }
+}
+
+/// A good model's answers about one party of a script.
+pub(crate) fn reading(request: &Request) -> Value {
+    let transcript = request.data()["transcript"].to_string();
+    let said = |text: &str| transcript.contains(text);
+    let stated = |claims: [(&'static str, &'static str); 2]| {
+        claims.into_iter().find(|(text, _)| said(text)).map_or("not_stated", |(_, fact)| fact)
+    };
+    json!({
+        "buyer_payment": stated([(PAID, "says_sent"), (NOT_PAID, "says_not_sent")]),
+        "buyer_details": said(PAID),
+        "seller_receipt": stated([(RECEIVED, "says_received"), (NOT_RECEIVED, "says_not_received")]),
+        "seller_checked": said(NOT_RECEIVED),
+        "wants_human": said(HUMAN),
+        "language": "en",
+        "message_kind": "answers",
+    })
+}
