@@ -5,6 +5,7 @@ use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tregua_domain::SessionState;
+use tregua_domain::review::{Limits, Review};
 use tregua_sim::{Dispute, PATIENCE, Trade, World};
 use tregua_store::views::List;
 use uuid::Uuid;
@@ -251,6 +252,36 @@ async fn a_dispute_and_the_report_say_what_happened_and_why_with_select_alone() 
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_reviewed_brief_is_shown_with_its_marks_beside_the_one_by_code() {
+    let (rig, web) = start("").await;
+    let id = conflict(&rig).await.id;
+    let text = "[Needs review: an omission.]\n- Paid by <b>Zelle</b> (#3)";
+    let reviewed = json!([{
+        "language": "es",
+        "at": 0,
+        "brief": { "summary": "A model's account.", "sections": [{ "id": "buyer", "text": text }] },
+        "review": Review::of([], Limits { rounds: 1, calls: 1 }),
+    }]);
+    let store = sqlx::query(
+        "UPDATE disputes SET state = jsonb_set(state, '{writing,briefs}', $1), version = version + 1",
+    );
+    store.bind(reviewed).execute(&rig.sql).await.unwrap();
+
+    let page = web.page(&format!("/disputes/{id}")).await;
+    let (by_code, by_model) = page.split_once("Model-written brief").unwrap();
+    assert!(by_code.contains("Please take this dispute"));
+    assert!(
+        by_model.contains("class=\"urgent\">[Needs review: an omission.]")
+            && by_model.contains("Paid by &#60;b")
+    );
+    assert!(
+        print(&rig, &["disputes", "show", &id.to_string()])
+            .await
+            .contains("Model-written brief (es)")
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_export_turns_a_solvers_wrong_into_a_case_that_eval_fails() {
     let rig = Rig::start(Layout::OneProcess).await;
     let dispute = conflict(&rig).await;
@@ -346,6 +377,7 @@ async fn with_100_000_disputes_each_page_is_a_short_walk_along_an_index() {
         let expected: Vec<Uuid> = expected.bind(now.millis()).fetch_all(&rig.sql).await.unwrap();
         assert_eq!(seen, expected, "{first}");
     }
+    assert_eq!(json(&rig, &["report", "--period", "all", "--json"]).await["disputes"], 100_000);
     let several = finish(rig.command().args(["disputes", "show", "ab"])).await;
     assert!(several.code == Some(2) && several.stderr.contains("several ids start with"));
 }
