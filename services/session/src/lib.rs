@@ -6,7 +6,9 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod dead_letters;
 mod evidence;
+mod janitor;
 mod outbox;
 mod timers;
 
@@ -14,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{DEAD, DeadLetter, FILE, INPUTS, PERMIT, WATCH_LIST};
+use tregua_bus::subjects::{DEAD, FILE, INPUTS, PERMIT, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input, Rules};
 use tregua_store::{Store, StoreError};
@@ -36,15 +38,17 @@ pub async fn run(
     stop: CancellationToken,
 ) -> Result<(), BusError> {
     let (outbox, to_publish) = outbox::channel();
+    let retention = rules.retention;
     let cases = Arc::new(Cases::new(store.clone(), rules, outbox));
     let drained = CancellationToken::new();
-    let (for_inputs, for_letters) = (cases.clone(), store.clone());
+    let (for_inputs, for_letters) = (cases.clone(), cases.clone());
 
     let stepping = async {
         let _drained = drained.drop_guard_ref();
         let inputs =
             bus.work(&INPUTS, slots, &stop, move |input| take_input(for_inputs.clone(), input));
-        let letters = bus.work(&DEAD, 1, &stop, move |letter| keep(for_letters.clone(), letter));
+        let letters = bus
+            .work(&DEAD, 1, &stop, move |letter| dead_letters::keep(for_letters.clone(), letter));
         let permits = bus.answer(&PERMIT, &stop, |asked| cases.apply(asked.dispute, asked.body));
         let lists = bus.answer(&WATCH_LIST, &stop, |asked| {
             let store = &store;
@@ -53,7 +57,8 @@ pub async fn run(
         let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&store, asked));
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::ask_for_files(&bus, &store, &stop);
-        let workers = async { Ok(tokio::join!(inputs, letters, timers, fetches)) };
+        let janitor = janitor::run(&cases, retention, &stop);
+        let workers = async { Ok(tokio::join!(inputs, letters, timers, fetches, janitor)) };
         tokio::try_join!(workers, permits, lists, files).map(drop)
     };
     tokio::join!(stepping, outbox::run(&bus, &store, to_publish, &drained)).0
@@ -78,11 +83,6 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
         _ => input.dispute,
     };
     cases.apply(dispute, input.body).await.map(drop)
-}
-
-async fn keep(store: Store, letter: Received<DeadLetter>) -> Outcome {
-    let DeadLetter { subject, cause, payload } = &letter.body;
-    store.keep_dead_letter(letter.dispute, subject, cause, payload).await.map_err(failure)
 }
 
 fn failure(error: StoreError) -> Failure {

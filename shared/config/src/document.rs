@@ -19,7 +19,7 @@ const SECTIONS: [(&str, &[&str]); 10] = [
     ("tregua", service::TREGUA_KEYS),
     ("serbero", service::SERBERO_KEYS),
     ("mostro", &["pubkey", "relays", "push_server_url"]),
-    ("solvers", &["pubkey", "permission"]),
+    ("solvers", &["pubkey", "permission", "language"]),
     ("observers", &["pubkey"]),
     ("notify", &["renotify_after"]),
     ("mediation", rules::MEDIATION_KEYS),

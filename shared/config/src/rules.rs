@@ -1,4 +1,4 @@
-//! `[[solvers]]`, `[[observers]]`, `[notify]` and `[mediation]`: the domain's [`Rules`].
+//! `[[solvers]]`, `[[observers]]`, `[notify]`, `[mediation]` and `retention`: the domain's [`Rules`].
 
 use std::time::Duration;
 
@@ -29,11 +29,10 @@ pub(crate) const MEDIATION_KEYS: &[&str] = &[
     "briefs",
 ];
 
-const SOLVER_KEYS: &[&str] = &["pubkey", "permission", "language"];
-
 pub(crate) const INSTANT: Duration = Duration::from_millis(10);
 const HOUR: Duration = Duration::from_hours(1);
 const WEEK: Duration = Duration::from_hours(7 * 24);
+const CENTURY: Duration = Duration::from_hours(36_525 * 24);
 
 /// Each solver's and observer's key, and where it is written.
 pub(crate) type Recipients = Vec<(PubKey, Place)>;
@@ -50,6 +49,7 @@ pub(crate) fn read(
     let renotify_after =
         root.section("notify")?.parse("renotify_after", duration(INSTANT..=WEEK))?;
     set(&mut rules.renotify_after, renotify_after);
+    set(&mut rules.retention, root.section("tregua")?.parse("retention", retention)?);
     let mediation = root.section("mediation")?;
     read_mediation(&mediation, &mut rules)?;
     read_languages(&mediation, &mut rules)?;
@@ -111,7 +111,7 @@ fn read_recipients(root: &Table, node: PubKey, rules: &mut Rules) -> Result<Reci
         seen.push((key, field));
         Ok(key)
     };
-    for solver in solver_tables(root)? {
+    for solver in root.sections("solvers")? {
         let key = admit(solver.require("pubkey", "the solver's public key")?)?;
         let permission = solver.require("permission", "\"read\" or \"write\"")?;
         let can_write = permission.parse(one_of(&[("read", false), ("write", true)]))?;
@@ -137,11 +137,12 @@ fn read_recipients(root: &Table, node: PubKey, rules: &mut Rules) -> Result<Reci
     Ok(seen.into_iter().map(|(key, field)| (key, field.place())).collect())
 }
 
-fn solver_tables<'a>(root: &Table<'a>) -> Result<Vec<Table<'a>>, Error> {
-    match root.get("solvers").map(|list| list.items()) {
-        Some(Ok(items)) => items.iter().map(|item| item.table()?.allow_only(SOLVER_KEYS)).collect(),
-        _ => root.sections("solvers"),
+fn retention(text: &str) -> Result<Option<Duration>, String> {
+    if text.eq_ignore_ascii_case("forever") {
+        return Ok(None);
     }
+    let period = duration(INSTANT..=CENTURY)(text);
+    period.map(Some).map_err(|problem| format!("{problem}. To delete nothing, write \"forever\""))
 }
 
 fn read_mediation(table: &Table, rules: &mut Rules) -> Result<(), Error> {

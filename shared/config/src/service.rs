@@ -17,6 +17,7 @@ pub(crate) const TREGUA_KEYS: &[&str] = &[
     "log_level",
     "prompts_dir",
     "concurrency",
+    "retention",
     "db_path",
 ];
 pub(crate) const SERBERO_KEYS: &[&str] = &["private_key_env", "db_path", "log_level"];

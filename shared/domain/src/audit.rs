@@ -126,6 +126,10 @@ pub enum Audit {
         solver: PubKey,
         fact: FactName,
     },
+    /// A worker gave up on a message about this dispute.
+    DeadLettered,
+    /// The retention period ended, and the parties' words and files were deleted.
+    Erased,
     Ignored {
         input: String,
         because: String,

@@ -1,6 +1,7 @@
 //! Everything that can happen to a case.
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantNames};
 
 use crate::turn::TurnResult;
 use crate::writing::Written;
@@ -8,7 +9,7 @@ use crate::{
     Attachment, DeliveryId, EventId, Order, Party, PubKey, RequestId, Status, Time, TurnId, Words,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Input {
@@ -75,6 +76,10 @@ pub enum Input {
     Tick {
         catching_up: bool,
     },
+    /// A worker gave up on a message about this dispute.
+    DeadLettered,
+    /// The case may have been closed for as long as [`Rules::retention`](crate::Rules::retention).
+    Expired,
 }
 
 /// One published state of a dispute.

@@ -20,6 +20,12 @@ pub const ABANDON_AFTER: Duration = Duration::from_hours(7 * 24);
 pub const MAX_PARTY_MESSAGES: usize = 300;
 pub const MAX_PARTY_BYTES: usize = 192 * 1024;
 
+/// How many withdrawn messages, unanswered takes, answers and revisions a case remembers, of each.
+pub const MAX_REMEMBERED: usize = 64;
+
+/// Feedback gets no reply while this many of a case's messages wait to reach its author.
+pub const MAX_WAITING_REPLIES: usize = 16;
+
 #[derive(Debug, Clone)]
 pub struct Rules {
     pub solvers: Vec<Solver>,
@@ -60,6 +66,8 @@ pub struct Rules {
     pub solver_languages: BTreeMap<PubKey, Language>,
     /// Where solvers reach the console. Briefs link to a dispute's page under it.
     pub console_url: Option<String>,
+    /// How long a closed case keeps the parties' words and files. If absent, for ever.
+    pub retention: Option<Duration>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -95,6 +103,7 @@ impl Rules {
             drafted_briefs: false,
             solver_languages: BTreeMap::new(),
             console_url: None,
+            retention: Some(Duration::from_hours(90 * 24)),
         }
     }
 

@@ -86,6 +86,7 @@ pub enum Reason {
     AuthorityBoundaryAttempt,
     AuthorizationLost,
     DeliveryFailed,
+    InternalError,
 }
 
 /// The statement that an invitation rests on.

@@ -98,6 +98,8 @@ impl Store {
             .bind(sessions)
             .bind(states)
             .bind(case.session.as_ref().map(|session| session.state.to_string()))
+            .bind(case.retained_since().map(Time::utc))
+            .bind(change.audit.contains(&Audit::Erased))
             .execute(&self.pool)
             .await?;
         Ok(if written.rows_affected() == 1 { Saved::Committed } else { Saved::Stale })

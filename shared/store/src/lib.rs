@@ -3,12 +3,14 @@
 //! It stores what the core decides, and decides nothing. It does not know NATS: an outbox row is
 //! whatever its caller serialised.
 
+mod backups;
 mod cases;
 mod dead_letters;
 mod error;
 mod evidence;
 mod imports;
 mod outbox;
+mod retention;
 mod schedule;
 pub mod views;
 
@@ -19,6 +21,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool};
 
 pub use crate::cases::{Change, InboxKey, Loaded, Saved, Version};
+pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};
 pub use crate::schedule::Due;

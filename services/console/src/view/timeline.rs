@@ -113,6 +113,10 @@ fn story(audit: &Audit) -> Option<String> {
         Audit::Told { to, subject, brief: true, .. } => {
             format!("Briefed {}: “{subject}”.", recipient(*to))
         }
+        Audit::DeadLettered => {
+            "Tregua failed to handle a message, and kept it as a dead letter.".into()
+        }
+        Audit::Erased => "The retention period ended. Messages and files were deleted.".into(),
         Audit::Feedback { fact, .. } => format!("A solver reported {fact} as wrong."),
         _ => return None,
     })
@@ -205,6 +209,7 @@ fn because(reason: Reason) -> &'static str {
         Reason::AuthorityBoundaryAttempt => "a draft spoke of the funds",
         Reason::AuthorizationLost => "the node no longer accepts Tregua as its solver",
         Reason::DeliveryFailed => "no relay accepted a message to a party",
+        Reason::InternalError => "Tregua failed to handle a message about it",
     }
 }
 

@@ -68,6 +68,14 @@ pub enum Occasion {
 
 impl Brief {
     pub fn of(case: &Case, occasion: Occasion, now: Time) -> Brief {
+        if let Some(at) = case.erased_at {
+            let summary = format!(
+                "{}\nThe parties' messages and files were deleted at {}.",
+                occasion.explained(case),
+                at.date_and_clock()
+            );
+            return Brief { summary, sections: Vec::new(), link: None };
+        }
         let facts = case.session.as_ref().map(|session| session.facts()).unwrap_or_default();
         let claims = format!(
             "The buyer {}; the seller {}.",
@@ -184,6 +192,7 @@ fn cause(case: &Case, reason: Reason) -> String {
         Reason::AuthorityBoundaryAttempt => ("a draft", "spoke of the funds, and was not sent"),
         Reason::AuthorizationLost => ("the node", "no longer accepts Tregua as its solver"),
         Reason::DeliveryFailed => ("Tregua's messages", "are not reaching a party"),
+        Reason::InternalError => ("Tregua", "failed to handle a message about it"),
     };
     format!("{subject} {rest}")
 }

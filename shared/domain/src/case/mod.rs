@@ -13,10 +13,11 @@ pub use self::delivery::{Delivery, Purpose};
 pub use self::session::{Asked, Awaited, Handoff, Invitation, Session, Side, TurnInFlight};
 pub use self::take::{Answer, Explanation, Phase, Seen, Take};
 pub use self::transcript::{Attachment, Author, Message};
-use crate::rules::ASSUMED_ESCROW;
+use crate::rules::{ABANDON_AFTER, ASSUMED_ESCROW};
 use crate::writing::Writing;
 use crate::{
-    DeliveryId, DisputeId, Holder, Lifecycle, Order, Party, PubKey, Status, Time, TurnId, Watch,
+    DeliveryId, DisputeId, Holder, Lifecycle, MessageId, Order, Party, PubKey, Status, Time,
+    TurnId, Watch,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,7 +54,17 @@ pub struct Case {
     pub model_calls: u32,
     #[serde(default)]
     pub writing: Writing,
-    /// It only grows, and is stored apart, a row a message.
+    /// The solvers know that a message about it could not be handled.
+    #[serde(default)]
+    pub fault_announced: bool,
+    /// When it was resolved. If absent from a resolved case, at its latest step.
+    pub resolved_at: Option<Time>,
+    /// When the parties' words were deleted, unless it has been reopened since.
+    pub erased_at: Option<Time>,
+    /// The last message that was deleted. No number is used twice.
+    #[serde(default)]
+    pub erased_to: MessageId,
+    /// It only grows until it is erased, and is stored apart, a row a message.
     #[serde(skip)]
     pub transcript: Vec<Message>,
 }
@@ -82,6 +93,10 @@ impl Case {
             last_turn: TurnId::default(),
             model_calls: 0,
             writing: Writing::default(),
+            fault_announced: false,
+            resolved_at: None,
+            erased_at: None,
+            erased_to: MessageId::default(),
             transcript: Vec::new(),
         }
     }
@@ -102,6 +117,17 @@ impl Case {
     pub fn escrow_lapses_at(&self) -> Time {
         let estimate = self.order().and_then(|order| order.escrow_ends_at);
         estimate.unwrap_or(self.opened_at.min(self.seen_at) + ASSUMED_ESCROW)
+    }
+
+    /// When the retention period starts, if the case is at rest and not yet erased. A solver who
+    /// holds an unresolved dispute has as long as one who is chased.
+    pub fn retained_since(&self) -> Option<Time> {
+        let is_at_rest = self.live_session().is_none()
+            && self.chase_at.is_none()
+            && self.deliveries.is_empty()
+            && self.writing.drafts.is_empty();
+        let closed_at = self.resolution().unwrap_or_else(|| self.abandoned_at());
+        (is_at_rest && self.erased_at.is_none()).then_some(closed_at)
     }
 
     /// What ingest should follow for this case.
@@ -129,6 +155,18 @@ impl Case {
         let theirs =
             move |message: &&Message| Some(message.session) == session && message.party == party;
         self.transcript.iter().filter(theirs).filter(|message| !message.is_ours())
+    }
+
+    pub(crate) fn resolution(&self) -> Option<Time> {
+        (self.lifecycle == Lifecycle::Resolved).then(|| self.resolved_at.unwrap_or(self.clock))
+    }
+
+    pub(crate) fn abandoned_at(&self) -> Time {
+        self.escrow_lapses_at().max(self.seen_at) + ABANDON_AFTER
+    }
+
+    pub(crate) fn last_message(&self) -> MessageId {
+        self.transcript.last().map_or(self.erased_to, |message| message.id)
     }
 
     /// Whether a question to `party` is being drafted, or is still on its way to a relay.

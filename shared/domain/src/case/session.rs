@@ -42,6 +42,9 @@ pub struct Side {
     pub read_to: MessageId,
     pub asked: Asked,
     pub awaited: Option<Awaited>,
+    /// When the confirming question was last offered to the relays. An earlier "yes" may not have
+    /// been written in answer to it.
+    pub confirms_after: Option<Time>,
     /// They let a question and its reminder pass, and have not written since.
     pub timed_out: bool,
     pub greeted: bool,
@@ -55,6 +58,8 @@ pub struct Side {
     pub burst: u32,
     /// The turns in which they sent too many.
     pub floods: u32,
+    /// A message of theirs found no room. Any other that finds none leaves no trace.
+    pub overflowed: bool,
 }
 
 /// The questions put to one party.

@@ -1,4 +1,4 @@
-//! A solver says that a fact was wrong. They always learn what became of it.
+//! A solver says that a fact was wrong. They learn what became of it.
 
 use strum::IntoEnumIterator;
 
@@ -6,6 +6,7 @@ use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
 use crate::facts::FactName;
+use crate::rules::MAX_WAITING_REPLIES;
 use crate::{DisputeId, Feedback};
 
 impl Step<'_> {
@@ -45,7 +46,10 @@ impl Step<'_> {
                 (true, format!("Filed under dispute {id}: {fact} was wrong. Thank you."))
             }
         };
-        self.tell(Audience::Solver(solver), &Subject::Feedback { recorded }, &body);
+        let waiting = self.case.deliveries.iter().filter(|it| it.to.key() == solver).count();
+        if waiting < MAX_WAITING_REPLIES {
+            self.tell(Audience::Solver(solver), &Subject::Feedback { recorded }, &body);
+        }
         Ok(())
     }
 }

@@ -7,7 +7,6 @@ use super::{Applied, Step};
 use crate::audit::Audit;
 use crate::brief::{self, Occasion};
 use crate::case::Handoff;
-use crate::rules::ABANDON_AFTER;
 use crate::{Line, Party, Reason, SessionState};
 
 const DAILY: Duration = Duration::from_hours(24);
@@ -51,7 +50,7 @@ impl Step<'_> {
 
     pub(super) fn chase(&mut self) {
         let now = self.now;
-        if now >= self.case.escrow_lapses_at().max(self.case.seen_at) + ABANDON_AFTER {
+        if now >= self.case.abandoned_at() {
             return self.abandon();
         }
         match self.case.live_session().and_then(|session| session.handoff) {

@@ -1,5 +1,6 @@
 //! The transition function. Each kind of input has its own file.
 
+mod dead_letter;
 mod delivery;
 mod drafts;
 mod ending;
@@ -7,6 +8,7 @@ mod feedback;
 mod handoff;
 mod party;
 mod reply;
+mod retention;
 mod revision;
 mod solvers;
 mod take;
@@ -18,11 +20,18 @@ use std::time::Duration;
 pub use self::timers::wake_at;
 use crate::audit::Audit;
 use crate::case::{Case, Delivery, Session};
+use crate::rules::MAX_REMEMBERED;
 use crate::{Effects, Input, Job, Party, Rules, SessionState, Time};
 
 /// Applies one input to a case. It is pure and total: a late or odd input changes nothing, and is
 /// noted in the audit trail with the reason.
-pub fn step(case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effects) {
+///
+/// A flood is not even noted. The case's clock then stands still, and there is nothing to store.
+pub fn step(mut case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effects) {
+    if matches!(&input, Input::PartyWrote(message) if party::leaves_no_trace(&case, message)) {
+        return (case, Effects::default());
+    }
+    case.resolved_at = case.resolution();
     // No two steps share an instant, so arrival times give the transcript a strict order.
     let now = now.max(case.clock + Duration::from_millis(1));
     let watched = case.watch().trade_keys;
@@ -36,6 +45,7 @@ pub fn step(case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effect
     step.discard_stale_drafts();
     step.leave_pending_state();
     step.dispatch();
+    step.forget_the_oldest();
     let watch = step.case.watch();
     if watch.trade_keys != watched {
         step.effects.jobs.insert(0, Job::Watch(watch));
@@ -77,6 +87,8 @@ impl Step<'_> {
             Input::Delivered { delivery } => self.delivered(delivery),
             Input::Undelivered { delivery } => self.undelivered(delivery),
             Input::Tick { catching_up } => self.tick(catching_up),
+            Input::DeadLettered => self.dead_lettered(),
+            Input::Expired => self.expired(),
         }
     }
 
@@ -108,6 +120,19 @@ impl Step<'_> {
         session.state = to;
         let session = session.number;
         self.note(Audit::Transition { session, from, to });
+    }
+
+    /// Only the newest entries of these lists can still matter.
+    fn forget_the_oldest(&mut self) {
+        fn trim<T>(list: &mut Vec<T>) {
+            list.drain(..list.len().saturating_sub(MAX_REMEMBERED));
+        }
+        trim(&mut self.case.withdrawn);
+        if let Some(Session { take, .. }) = &mut self.case.session {
+            trim(&mut take.unanswered);
+            trim(&mut take.answers);
+            trim(&mut take.revisions);
+        }
     }
 
     /// The two pending states last as long as the message that they wait for.

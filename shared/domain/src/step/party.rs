@@ -3,13 +3,19 @@
 use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
-use crate::case::{Author, Message};
+use crate::case::{Author, Case, Message};
 use crate::policy::FLOOD_TURNS;
 use crate::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
 use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words, brief};
 
 /// How many different keys of one party get a message of their own. The transcript has the rest.
 const KEY_NOTICES: usize = 3;
+
+/// Whether the message is refused without a record, so that a party cannot fill the database.
+pub(super) fn leaves_no_trace(case: &Case, message: &PartyMessage) -> bool {
+    let overflowed = case.session.as_ref().is_some_and(|it| it.sides[message.party].overflowed);
+    case.erased_at.is_some() || overflowed && is_over_the_limit(case, message.party, &message.text)
+}
 
 impl Step<'_> {
     /// The message is stored in every state. The turn that reads it starts on a timer.
@@ -26,7 +32,7 @@ impl Step<'_> {
         {
             return Err(Ignored("this message is known"));
         }
-        if self.is_over_the_limit(party, &text) {
+        if is_over_the_limit(&self.case, party, &text) {
             self.overflowed(party)?;
             return Err(Ignored("the party has written more than a session stores"));
         }
@@ -66,22 +72,24 @@ impl Step<'_> {
         text: Words,
         author: Author,
     ) -> MessageId {
-        let id = MessageId(self.case.transcript.last().map_or(1, |last| last.id.0 + 1));
+        let id = MessageId(self.case.last_message().0 + 1);
         self.case.transcript.push(Message { id, session, party, at, text, author });
         id
     }
 
-    fn is_over_the_limit(&self, party: Party, text: &Words) -> bool {
-        let stored: usize =
-            self.case.written_by(party).map(|message| message.text.escaped_len()).sum();
-        self.case.written_by(party).count() >= MAX_PARTY_MESSAGES
-            || stored + text.escaped_len() > MAX_PARTY_BYTES
-    }
-
     /// What is stored and unread gets its turn first: it may ask for a human or report a fraud.
     fn overflowed(&mut self, party: Party) -> Applied {
+        if let Some(session) = &mut self.case.session {
+            session.sides[party].overflowed = true;
+        }
         let Ok(session) = self.live() else { return Ok(()) };
         session.sides[party].floods = FLOOD_TURNS;
         if self.case.unread(party).next().is_some() { Ok(()) } else { self.hand_off(Reason::Flood) }
     }
+}
+
+fn is_over_the_limit(case: &Case, party: Party, text: &Words) -> bool {
+    let stored: usize = case.written_by(party).map(|message| message.text.escaped_len()).sum();
+    case.written_by(party).count() >= MAX_PARTY_MESSAGES
+        || stored + text.escaped_len() > MAX_PARTY_BYTES
 }

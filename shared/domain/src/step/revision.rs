@@ -58,6 +58,8 @@ impl Step<'_> {
         self.case.lifecycle = Lifecycle::New;
         self.case.holder = None;
         self.case.alerted = true;
+        self.case.fault_announced = false;
+        self.case.erased_at = None;
         self.tell(Audience::Solvers, &Subject::New, &brief::alert(&self.case, self.now));
         if self.rules.mediate {
             let number = self.case.session.as_ref().map_or(1, |earlier| earlier.number + 1);

@@ -26,6 +26,7 @@ pub(super) enum Subject {
     Taken,
     Mediating,
     CouldNotStart,
+    InternalError,
     HandedOff(Reason),
     StillWaiting(Reason, Duration),
     GuidanceSent(Path),
@@ -131,6 +132,7 @@ impl fmt::Display for Subject {
             Subject::Taken => write!(f, "taken"),
             Subject::Mediating => write!(f, "mediating"),
             Subject::CouldNotStart => write!(f, "mediation could not start"),
+            Subject::InternalError => write!(f, "internal error"),
             Subject::HandedOff(reason) => write!(f, "handed off: {reason}"),
             Subject::StillWaiting(reason, wait) => {
                 write!(f, "handed off: {reason} (waiting {} min)", minutes(wait))
