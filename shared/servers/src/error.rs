@@ -17,6 +17,17 @@ pub enum Error {
     )]
     ClusterVersion { cluster: PathBuf, major: String },
 
+    #[error(
+        "{program} of PostgreSQL {major}, the server's version, was not found. Install that \
+         version's client programs, such as the package postgresql-client-{major}"
+    )]
+    MissingClient { program: &'static str, major: u32 },
+
+    #[error(
+        "the database URL is not valid; write it as postgres://user:password@host:5432/database"
+    )]
+    Url,
+
     #[error("another Tregua is using {0}. Stop it, or choose another folder with --data-dir")]
     InUse(PathBuf),
 

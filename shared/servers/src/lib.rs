@@ -1,9 +1,10 @@
 //! A private nats-server and PostgreSQL under a data folder: reachable by this user only, stopped
-//! on drop, and recovered at the next start after a crash.
+//! on drop, and recovered at the next start after a crash. It also finds PostgreSQL's client programs.
 //!
 //! It knows nothing of what they store, and speaks neither's protocol.
 
 mod annex;
+mod client;
 mod error;
 mod folder;
 mod nats;
@@ -14,6 +15,7 @@ mod programs;
 
 use std::path::Path;
 
+pub use client::postgres_client;
 pub use error::Error;
 pub use nats::Nats;
 pub use postgres::Postgres;

@@ -83,6 +83,23 @@ impl Search {
         Ok(installs)
     }
 
+    /// A command that runs `name` of PostgreSQL `major`.
+    pub(crate) async fn client(&self, name: &'static str, major: u32) -> Result<Command, Error> {
+        let unpacked = self.tools.as_ref().map(|tools| tools.join("postgresql"));
+        for program in self.programs(name) {
+            let command = || {
+                let tree = unpacked.as_deref().filter(|tree| program.starts_with(tree));
+                let mut command = Command::new(&program);
+                command.env_clear().envs(library_path(tree));
+                command
+            };
+            if version(command()).await.is_some_and(|version| version.first() == Some(&major)) {
+                return Ok(command());
+            }
+        }
+        Err(Error::MissingClient { program: name, major })
+    }
+
     fn programs(&self, name: &str) -> Vec<PathBuf> {
         let mut programs = Vec::new();
         for program in self.folders.iter().flat_map(|folder| folder.join(name).canonicalize()) {

@@ -43,6 +43,11 @@ pub struct Postgres {
 impl Postgres {
     /// Starts it in `<data_dir>/postgres`, making the cluster if there is none.
     pub async fn start(data_dir: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::start_with(data_dir, &[]).await
+    }
+
+    /// With more `name=value` settings, which win. [`Postgres::url`] takes the port to be 5432.
+    pub async fn start_with(data_dir: impl AsRef<Path>, settings: &[&str]) -> Result<Self, Error> {
         let installs = Search::of_this_user().postgres().await?;
         let folder = Folder::claim(&data_dir.as_ref().join(FOLDER)).await?;
         let cluster = folder.path().join("data");
@@ -64,7 +69,7 @@ impl Postgres {
         clear_stale_locks(&cluster, &vacancy)?;
 
         let mut command = launcher.command("postgres", &cluster)?;
-        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        command.args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]));
         let mut process = Process::spawn("postgres", command, &folder, vacancy)?;
         process.until_ready(|process| postmaster(&cluster) == Some((process.pid(), true))).await?;
         folder.publish_url(&url)?;
