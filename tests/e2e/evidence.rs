@@ -2,7 +2,6 @@
 
 use nix::sys::signal::Signal;
 use serde_json::Value;
-use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::{Party, SessionState};
 use tregua_servers::Nats;
 use tregua_sim::{Answer, Blossom, Dispute, PATIENCE, Trader, World};
@@ -16,17 +15,6 @@ struct Site {
     web: Web,
     allowed: Blossom,
     other: Blossom,
-    fetcher: AbortOnDropHandle<()>,
-}
-
-/// Runs ingest's fetcher on the installation's config and NATS.
-async fn fetcher(rig: &Rig) -> AbortOnDropHandle<()> {
-    let config =
-        tregua_config::Config::load(&rig.dir.path().join("tregua.toml"), &Default::default());
-    let fetcher =
-        tregua_ingest::Fetcher::new(rig.world.assistant.clone(), &config.unwrap().evidence);
-    let bus = tregua_bus::Bus::connect(rig.nats.url()).await.unwrap();
-    AbortOnDropHandle::new(tokio::spawn(fetcher.unwrap().run(bus, Default::default())))
 }
 
 impl Site {
@@ -45,9 +33,8 @@ impl Site {
         let tell = "CREATE TRIGGER tell_test AFTER UPDATE ON evidence FOR EACH ROW EXECUTE FUNCTION tell_test()";
         sqlx::raw_sql(tell).execute(&rig.sql).await.unwrap();
         let web = Web::run(&mut rig, &ROLES.join(",")).await;
-        let fetcher = fetcher(&rig).await;
         let dispute = rig.greeted("USD").await;
-        (Site { rig, web, allowed, other, fetcher }, dispute)
+        (Site { rig, web, allowed, other }, dispute)
     }
 
     /// Sends `file` through the allowed host, which gives `answer` for it. Returns its address.
@@ -243,7 +230,6 @@ async fn a_crash_and_the_loss_of_nats_lose_no_file_and_fetch_no_stored_one_again
     std::mem::replace(&mut site.rig.nats, empty).stop().await;
     site.allowed.answer(&url, Answer::Blob(blob));
     site.web = Web::run(&mut site.rig, &ROLES.join(",")).await;
-    site.fetcher = fetcher(&site.rig).await;
 
     let files = site.files(&dispute, 2).await;
     assert_eq!(site.open(named(&files, "cut short")).await.bytes().await.unwrap(), png(200));

@@ -66,8 +66,11 @@ impl Role {
                 let solvers = config.rules.solvers.iter().map(|solver| solver.key).collect();
                 let settings =
                     tregua_ingest::Settings { keys: keys(config)?, node, relays, solvers };
+                let fetcher = tregua_ingest::Fetcher::new(settings.keys.clone(), &config.evidence)?;
                 prepared(async |w| {
-                    Ok(tregua_ingest::run(w.bus, settings, w.has_relay, w.stop).await?)
+                    let fetching = fetcher.run(w.bus.clone(), w.stop.clone()).map(Ok);
+                    let following = tregua_ingest::run(w.bus, settings, w.has_relay, w.stop);
+                    Ok(tokio::try_join!(following, fetching).map(drop)?)
                 })
             }
             Role::Session => {

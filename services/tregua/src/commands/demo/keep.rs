@@ -56,8 +56,6 @@ impl Showroom {
         config: &Config,
         health: Health,
     ) -> anyhow::Result<()> {
-        let fetcher = tregua_ingest::Fetcher::new(world.assistant.clone(), &config.evidence)?;
-        tokio::spawn(fetcher.run(health.bus.clone(), health.stop.clone()));
         stories::tell_all(world).await?;
         screen::title("4. The console, with some disputes left open");
         tokio::try_join!(receipt(world, &self.blossom), fraud(world), quiet(world), taken(world))?;
