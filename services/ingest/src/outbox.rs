@@ -1,5 +1,7 @@
 //! Inputs on their way to NATS. When NATS is down or full the queue fills, and the relays wait.
 
+use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 use std::time::Duration;
@@ -11,9 +13,9 @@ use tracing::{Instrument, Span};
 use tregua_bus::BusError;
 use tregua_bus::subjects::{INPUTS, TAKE_REPLIED};
 use tregua_domain::time::backoff;
-use tregua_domain::{DisputeId, Input};
+use tregua_domain::{DisputeId, EventId, Input};
 
-use crate::Ingest;
+use crate::{Ingest, lock};
 
 const QUEUED: usize = 256;
 const IN_FLIGHT: usize = 128;
@@ -23,6 +25,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(2);
 pub(crate) struct Outbox {
     queue: mpsc::Sender<Queued>,
     last_stored: AtomicU64,
+    /// The latest live events. Every relay brings each, and only the first gets a span.
+    traced: Mutex<VecDeque<EventId>>,
 }
 
 pub(crate) struct Queued {
@@ -39,12 +43,13 @@ pub(crate) type Receipt = oneshot::Receiver<()>;
 impl Outbox {
     pub(crate) fn new() -> (Outbox, mpsc::Receiver<Queued>) {
         let (queue, queued) = mpsc::channel(QUEUED);
-        (Outbox { queue, last_stored: AtomicU64::new(0) }, queued)
+        (Outbox { queue, last_stored: AtomicU64::new(0), traced: Mutex::default() }, queued)
     }
 
     pub(crate) async fn push_live(&self, dispute: DisputeId, input: Input) {
         let span = match dispute {
             DisputeId::NONE => Span::none(),
+            _ if input.event().is_some_and(|event| self.is_repeat(event)) => Span::none(),
             _ => tregua_telemetry::dispute_span("ingest", input.name(), dispute, None),
         };
         let _ = self.queue.send(Queued { dispute, input, span, done: None }).await;
@@ -60,6 +65,14 @@ impl Outbox {
     /// The highest sequence number that an input has been given since NATS last lost its memory.
     pub(crate) fn last_stored(&self) -> u64 {
         self.last_stored.load(Ordering::Relaxed)
+    }
+
+    fn is_repeat(&self, event: EventId) -> bool {
+        let mut traced = lock(&self.traced);
+        let is_repeat = traced.contains(&event);
+        traced.truncate(QUEUED);
+        traced.push_front(event);
+        is_repeat
     }
 }
 

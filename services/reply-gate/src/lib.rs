@@ -10,8 +10,9 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{GATE, INPUTS};
 use tregua_bus::{Bus, Failure, Outcome, Received};
-use tregua_domain::Input;
+use tregua_domain::gate::Verdict;
 use tregua_domain::turn::ClassifiedTurn;
+use tregua_domain::{Input, Party};
 
 pub use crate::gate::Gate;
 
@@ -28,5 +29,10 @@ pub async fn run(bus: Bus, gate: Gate, slots: usize, stop: CancellationToken) {
 async fn handle(bus: &Bus, gate: &Gate, job: Received<ClassifiedTurn>) -> Outcome {
     let result = gate.decide(job.dispute, job.body, job.attempt).await;
     let result = result.map_err(|cause| Failure::Retry(cause.to_string()))?;
+    for party in Party::BOTH {
+        if let Some(Verdict { reply, category, reason, source, .. }) = &result.verdicts[party] {
+            tracing::debug!(%party, reply, %category, reason, ?source, "verdict");
+        }
+    }
     Ok(bus.send(&INPUTS, job.dispute, &Input::TurnRead(Box::new(result))).await?)
 }

@@ -1,15 +1,19 @@
 //! One input, applied: load, step, commit if nobody else has, else start again.
 
+mod observe;
+
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Mutex;
+use tracing::Instrument;
 use tregua_bus::{BusError, Failure, Outgoing, crash_point};
-use tregua_domain::audit::Audit;
 use tregua_domain::{DisputeId, Input, Job, Permit, Rules};
 use tregua_store::{Change, InboxKey, Saved, Store, Version};
+use tregua_telemetry::{discard_span, dispute_span, metrics, rename_span};
 
+use self::observe::Before;
 use crate::alarm::Alarm;
 use crate::failure;
 use crate::outbox::Outbox;
@@ -37,13 +41,24 @@ impl Cases {
     }
 
     pub(crate) async fn apply(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
+        // Feedback travels under no dispute, so the bus has made no span for it.
+        if matches!(input, Input::Feedback(_)) {
+            let span = dispute_span("session", input.name(), dispute, None);
+            return self.until_committed(dispute, input).instrument(span).await;
+        }
+        self.until_committed(dispute, input).await
+    }
+
+    async fn until_committed(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
+        rename_span(input.name());
         let _one_at_a_time =
             self.locks[usize::from(self.hasher.hash_one(dispute).to_le_bytes()[0])].lock().await;
         for _ in 0..MAX_CONFLICTS {
-            match self.attempt(dispute, input.clone()).await? {
-                Some(permit) => return Ok(permit),
-                None => tracing::debug!(input = input.name(), "version conflict; stepping again"),
+            if let Some(permit) = self.attempt(dispute, input.clone()).await? {
+                return Ok(permit);
             }
+            metrics::version_conflict();
+            tracing::debug!(input = input.name(), "version conflict; stepping again");
         }
         Err(Failure::Retry("the case keeps changing under this step".into()))
     }
@@ -55,19 +70,23 @@ impl Cases {
         let inbox = input.event().map(|event| InboxKey(scope, event));
         let loaded = self.store.load(dispute, inbox).await.map_err(failure)?;
         if loaded.is_duplicate {
+            discard_span();
             return Ok(Some(Permit::Cancelled));
         }
 
+        let before = Before::of(&loaded, &input);
         let (stored, held) =
             (loaded.case.transcript.len(), input == Input::Tick { catching_up: true });
+        let last_step = loaded.case.clock;
         let (case, effects) = tregua_domain::step(loaded.case, input, loaded.now, &self.rules);
-        if !case.is_known() {
+        if !case.is_known() || case.clock == last_step {
+            discard_span();
             return Ok(Some(Permit::Cancelled));
         }
         let earliest = if held { loaded.now + HELD_TIMER } else { loaded.now };
         let wake_at = tregua_domain::wake_at(&case, &self.rules).map(|at| at.max(earliest));
         let jobs = messages(dispute, loaded.version, &effects.jobs)?;
-        let new_messages = &case.transcript[stored..];
+        let new_messages = case.transcript.get(stored..).unwrap_or_default();
         let change = Change {
             case: &case,
             from: loaded.version,
@@ -83,7 +102,7 @@ impl Cases {
         }
 
         crash_point("after-commit");
-        effects.audit.iter().for_each(log);
+        before.report(&case, &effects);
         self.outbox.hand_over(jobs);
         if let Some(at) = wake_at {
             self.alarm.ring_within(at.since(loaded.now));
@@ -98,22 +117,4 @@ fn messages(dispute: DisputeId, step: Version, jobs: &[Job]) -> Result<Vec<Outgo
         Ok(Outgoing::job(dispute, job)?.with_id(format!("{dispute}/{step}/{index}")))
     };
     jobs.iter().enumerate().map(message).collect()
-}
-
-fn log(entry: &Audit) {
-    match entry {
-        Audit::Detected { status } if !status.is_ended() => tracing::info!(%status, "dispute seen"),
-        Audit::Taken { by } => tracing::info!(%by, "dispute taken"),
-        Audit::Invited { path } => tracing::info!(%path, "invited to settle it"),
-        Audit::HandedOff { reason } => tracing::info!(%reason, "handed off"),
-        Audit::Resolved { status } => tracing::info!(%status, "dispute resolved"),
-        Audit::Transition { from, to, .. } => tracing::debug!(%from, %to, "session moved"),
-        Audit::Ignored { input, because } => tracing::debug!(input, because, "input ignored"),
-        Audit::TakeFailed { because } => tracing::warn!(because, "the take failed"),
-        Audit::Abandoned => tracing::warn!("nobody took the dispute; no more reminders"),
-        Audit::TransitionRefused { from, to } => {
-            tracing::error!(%from, %to, "illegal transition refused; please report this")
-        }
-        _ => {}
-    }
 }

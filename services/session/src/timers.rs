@@ -35,10 +35,11 @@ pub(crate) async fn run(bus: &Bus, cases: &Cases, slots: usize, stop: &Cancellat
             let tick = async move {
                 // The lease runs out, and the case comes due again.
                 if let Err(cause) = cases.apply(dispute, Input::Tick { catching_up }).await {
+                    tregua_telemetry::fail_span(&cause);
                     tracing::warn!(%cause, "cannot wake a case");
                 }
             };
-            tick.instrument(tregua_telemetry::dispute_span("session", "timer", dispute, None))
+            tick.instrument(tregua_telemetry::dispute_span("session", "tick", dispute, None))
         };
         futures::stream::iter(due.cases).for_each_concurrent(slots, wake).await;
     }

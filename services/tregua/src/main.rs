@@ -19,5 +19,7 @@ async fn main() -> ExitCode {
     // It fails only if a provider is installed already.
     #[expect(deprecated, reason = "ring is the one provider in the tree")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    exit::report(cli.command.run().await)
+    let outcome = cli.command.run().await;
+    tregua_telemetry::flush();
+    exit::report(outcome)
 }

@@ -30,6 +30,7 @@ pub(crate) struct Service<'a> {
 pub(crate) struct Health {
     pub(crate) bus: Bus,
     pub(crate) store: Option<Store>,
+    pub(crate) runs_session: bool,
     pub(crate) relays: Vec<(Role, watch::Receiver<bool>)>,
     pub(crate) stop: CancellationToken,
 }
@@ -53,7 +54,8 @@ impl<'a> Service<'a> {
         }
         let on_relays = prepared.iter().filter(|(role, ..)| role.uses_relays());
         let relays = on_relays.map(|(role, _, has_relay)| (*role, has_relay.subscribe())).collect();
-        let health = Health { bus, store, relays, stop: CancellationToken::new() };
+        let runs_session = roles.contains(&Role::Session);
+        let health = Health { bus, store, runs_session, relays, stop: CancellationToken::new() };
         Ok(Service { health, backing, prepared, running: JoinSet::new() })
     }
 

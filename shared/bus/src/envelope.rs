@@ -120,15 +120,20 @@ pub(crate) fn dispute_of(payload: &[u8]) -> DisputeId {
 }
 
 /// The span in which `role` handles `message`, under the span that sent it.
-pub(crate) fn span(role: &str, dispute: DisputeId, message: &async_nats::Message) -> Span {
+pub(crate) fn span(role: &'static str, dispute: DisputeId, message: &async_nats::Message) -> Span {
     if dispute == DisputeId::NONE {
         return Span::none();
     }
     let parent = message.headers.as_ref().and_then(|headers| headers.get(TRACEPARENT));
     tregua_telemetry::dispute_span(
         role,
-        message.subject.as_str(),
+        short_name(&message.subject),
         dispute,
         parent.map(|value| value.as_str()),
     )
+}
+
+/// What spans and metrics call a subject: `classify` for `tregua.jobs.classify`.
+pub(crate) fn short_name(subject: &str) -> &str {
+    subject.rsplit('.').next().unwrap_or(subject)
 }

@@ -7,6 +7,7 @@ mod connection;
 mod crash;
 mod envelope;
 mod error;
+mod lag;
 mod question;
 mod streams;
 pub mod subjects;

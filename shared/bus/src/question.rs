@@ -1,9 +1,9 @@
 //! Request and reply.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::Request;
-use futures::StreamExt;
+use futures::{StreamExt, TryFutureExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
@@ -31,8 +31,13 @@ impl Bus {
             .headers(message.headers())
             .payload(message.payload.into())
             .timeout(Some(TIMEOUT));
+        let asked = Instant::now();
         let reply = self.client.send_request(question.subject, request).await;
         let reply = reply.map_err(|cause| BusError::unavailable(question.subject, cause))?;
+        // A process that was paused finds the answer waiting, before it sees the time-out.
+        if asked.elapsed() > TIMEOUT {
+            return Err(BusError::unavailable(question.subject, "the answer is too old"));
+        }
         let answer: Result<A, String> = Received::open(&reply.payload, 1)?.body;
         answer.map_err(|cause| BusError::unavailable(question.subject, cause))
     }
@@ -55,6 +60,7 @@ impl Bus {
         let answer = |request: async_nats::Message| async move {
             let dispute = envelope::dispute_of(&request.payload);
             let answer = async { handler(Received::open(&request.payload, 1)?).await };
+            let answer = answer.inspect_err(|failure| tregua_telemetry::fail_span(failure));
             let answer = answer.instrument(envelope::span(question.role, dispute, &request)).await;
             let answer = answer.map_err(|failure| failure.to_string());
             // If the reply is lost, the asker times out and asks again.

@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use async_nats::jetstream::consumer::PullConsumer;
 use async_nats::jetstream::{AckKind, Message};
@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 use tregua_domain::time::backoff;
+use tregua_telemetry::metrics::{self, JobOutcome};
 
 use crate::streams::{self, ACK_WAIT};
 use crate::subjects::{DEAD, DeadLetter, Queue, Route};
@@ -52,6 +53,7 @@ impl Bus {
         F: Future<Output = Outcome> + Send + 'static,
     {
         let (route, handler) = (queue.route, Arc::new(handler));
+        metrics::working_on(envelope::short_name(route.subject));
         let free = Arc::new(Semaphore::new(slots));
         let mut in_hand = JoinSet::new();
         let mut start = |message: Message| {
@@ -94,9 +96,9 @@ impl Bus {
     ) where
         F: Future<Output = Outcome>,
     {
-        let attempt =
-            message.info().ok().and_then(|info| info.delivered.try_into().ok()).unwrap_or(1);
+        let (queue, began) = (envelope::short_name(route.subject), Instant::now());
         let span = envelope::span(route.role, envelope::dispute_of(&message.payload), &message);
+        let attempt = note_delivery(queue, &message, &span);
         let handled = async {
             let work = AssertUnwindSafe(async {
                 handler(Received::open(&message.payload, attempt)?).await
@@ -106,6 +108,12 @@ impl Bus {
                 outcome = work => outcome.unwrap_or_else(|_| Err(Failure::GiveUp("the handler panicked".into()))),
                 never = report_progress(&message) => match never {},
             };
+            let ended = match outcome.as_ref().inspect_err(|it| tregua_telemetry::fail_span(it)) {
+                Ok(()) => JobOutcome::Done,
+                Err(Failure::Retry(_)) => JobOutcome::Retried,
+                Err(Failure::GiveUp(_)) => JobOutcome::GivenUp,
+            };
+            metrics::job_ended(queue, ended, began.elapsed());
             let outcome = match outcome {
                 Err(Failure::GiveUp(cause)) => self.bury(route, &message, cause).await,
                 other => other,
@@ -167,6 +175,19 @@ async fn pull(
             start(message.map_err(|cause| BusError::unavailable(route.subject, cause))?);
         }
     }
+}
+
+/// Records how long `message` has waited, and returns which attempt this is.
+fn note_delivery(queue: &str, message: &Message, span: &Span) -> u32 {
+    let Ok(info) = message.info() else { return 1 };
+    let attempt = info.delivered.try_into().unwrap_or(1);
+    let wait = SystemTime::from(info.published).elapsed().unwrap_or_default();
+    span.record("attempt", i64::from(attempt));
+    span.record("queue.wait_ms", i64::try_from(wait.as_millis()).ok());
+    if attempt == 1 {
+        metrics::job_waited(queue, wait);
+    }
+    attempt
 }
 
 async fn report_progress(message: &Message) -> std::convert::Infallible {

@@ -12,6 +12,7 @@ use tracing::{Instrument, Span};
 use tregua_config::{Config, Model, Provider};
 use tregua_domain::DisputeId;
 use tregua_domain::time::backoff;
+use tregua_telemetry::{fail_span, metrics};
 
 use crate::breaker::Breaker;
 use crate::http::{Endpoint, Failure};
@@ -140,10 +141,10 @@ impl Client {
             latency_ms = Empty,
             input_tokens = Empty,
             output_tokens = Empty,
-            error = Empty,
         );
         let outcome = work.instrument(span.clone()).await;
         span.record("latency_ms", u64::try_from(start.elapsed().as_millis()).ok());
+        metrics::model_called(&self.model, outcome.is_ok(), start.elapsed());
         match &outcome {
             Err(failure) if failure.error.is_outage() => {
                 self.breaker().failed(Instant::now(), failure.retry_after);
@@ -151,7 +152,7 @@ impl Client {
             _ => self.breaker().answered(),
         }
         outcome.map_err(|Failure { error, .. }| {
-            span.record("error", error.to_string());
+            span.in_scope(|| fail_span(&error));
             error
         })
     }
@@ -182,7 +183,7 @@ impl Client {
         loop {
             let failure = match self.endpoint.send(path, body).await {
                 Ok(reply) => {
-                    record_tokens(&reply["usage"]);
+                    record_tokens(&self.model, &reply["usage"]);
                     return Ok(reply);
                 }
                 Err(failure) => failure,
@@ -193,6 +194,7 @@ impl Client {
             if !may_pass || !has_time || retries == self.model.max_retries {
                 return Err(failure);
             }
+            tracing::debug!(cause = %failure.error, ?wait, "the request failed; trying again");
             tokio::time::sleep(wait).await;
             retries += 1;
         }
@@ -203,10 +205,14 @@ impl Client {
     }
 }
 
-fn record_tokens(usage: &Value) {
-    for (name, openai_name) in
-        [("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")]
-    {
-        Span::current().record(name, usage[name].as_u64().or(usage[openai_name].as_u64()));
+fn record_tokens(model: &Model, usage: &Value) {
+    for (direction, name, openai_name) in [
+        ("input", "input_tokens", "prompt_tokens"),
+        ("output", "output_tokens", "completion_tokens"),
+    ] {
+        if let Some(tokens) = usage[name].as_u64().or(usage[openai_name].as_u64()) {
+            Span::current().record(name, tokens);
+            metrics::model_used_tokens(model, direction, tokens);
+        }
     }
 }

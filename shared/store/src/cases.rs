@@ -155,6 +155,11 @@ fn session_move(entry: &Audit) -> Option<(i32, String)> {
     }
 }
 
+impl Version {
+    /// The case has been stored once: by the step that detected it, or by an import.
+    pub const FIRST: Version = Version(1);
+}
+
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

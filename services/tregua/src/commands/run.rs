@@ -8,6 +8,7 @@ use tokio::net::TcpListener;
 use tregua_console::Console;
 
 use crate::cli::Installation;
+use crate::exit::Usage;
 use crate::http;
 use crate::roles::Role;
 use crate::service::{Service, termination};
@@ -19,7 +20,7 @@ pub(crate) struct Options {
     /// The roles to run, with commas [default: all]
     #[arg(long = "role", value_name = "ROLES", value_delimiter = ',')]
     roles: Vec<Role>,
-    /// Where to serve /healthz and /readyz [default: 127.0.0.1:8480]
+    /// Where to serve /healthz, /readyz and /metrics [default: 127.0.0.1:8480]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
 }
@@ -28,7 +29,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let config = options.installation.load()?;
     let wanted = |role: &Role| options.roles.is_empty() || options.roles.contains(role);
     let roles: Vec<Role> = Role::value_variants().iter().copied().filter(wanted).collect();
-    tregua_telemetry::init(&config.service.log_filter)?;
+    tregua_telemetry::init(&config.service.log_filter).map_err(|error| Usage(error.to_string()))?;
     for note in &config.notes {
         tracing::warn!("{note}");
     }

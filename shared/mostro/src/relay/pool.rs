@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::Time;
 use tregua_domain::time::backoff;
+use tregua_telemetry::metrics;
 
 use super::probe::about;
 use super::{Connection, RelayError};
@@ -134,6 +135,7 @@ impl Pool {
                 Err(error) => error,
             };
             self.set(&url, Link::Down);
+            metrics::relay_failed(url.host().filter(|_| self.configured.contains(&url)));
             if last_error.as_ref() != Some(&error) || began.elapsed() >= STABLE {
                 tracing::warn!(relay = %url, %error, "a relay is down; reconnecting");
             }

@@ -1,6 +1,7 @@
 //! What the console and the terminal read. Nothing here writes, so `SELECT` is all that it needs.
 
 mod dossier;
+mod levels;
 mod lists;
 mod report;
 
@@ -9,6 +10,7 @@ use sqlx::PgPool;
 use tregua_domain::Time;
 
 pub use self::dossier::{Dossier, Entry, File, FileState};
+pub use self::levels::Levels;
 pub use self::lists::{Counts, Cursor, List, Page, Standing};
 pub use self::report::{Figures, Tally, WAIT_BOUNDS, Wait, Waited};
 use crate::{Store, StoreError};
