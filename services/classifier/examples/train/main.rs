@@ -1,6 +1,8 @@
 //! Trains the built-in classifier, writes its weights, and prints how it does on held-out lines.
 //! With `--errors`, it also lists the lines that it gets wrong.
 
+mod dev;
+
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
@@ -13,9 +15,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let trained =
         train(&Corpus::load(&root.join("corpus/train")).map_err(|error| error.to_string())?)?;
-    let out = std::env::var("OUT").map(Into::into).unwrap_or(root.join("src/builtin/weights.bin"));
-    std::fs::write(out, &trained.weights)?;
-    if std::env::args().any(|argument| argument == "--errors") {
+    std::fs::write(root.join("src/builtin/weights.bin"), &trained.weights)?;
+    let errors = std::env::args().any(|argument| argument == "--errors");
+    if errors {
         for case in trained.held_out.iter().filter(|case| is_given(case) != case.holds) {
             let HeldOut { language, text, label, holds, probability } = case;
             let error = if *holds { "missed" } else { "false" };
@@ -23,8 +25,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     print_scores(&trained.held_out);
-    let hash = Builtin::from_weights(&trained.weights)?.hash().to_owned();
-    println!("weights {hash}, {} bytes", trained.weights.len());
+    let builtin = Builtin::from_weights(&trained.weights)?;
+    dev::print(&builtin, &root.join("corpus/dev"), errors)?;
+    println!("weights {}, {} bytes", builtin.hash(), trained.weights.len());
     Ok(())
 }
 
@@ -52,9 +55,4 @@ fn print_scores(cases: &[HeldOut]) {
         }
         println!();
     }
-    let loss: f32 = cases
-        .iter()
-        .map(|c| -(if c.holds { c.probability } else { 1.0 - c.probability }).max(1e-6).ln())
-        .sum();
-    println!("loss {loss}");
 }

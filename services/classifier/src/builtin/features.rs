@@ -13,6 +13,18 @@ use super::text::{Kind, Token};
 /// The hash of a feature's name, and how strongly it is present.
 pub(super) type Feature = (u32, f32);
 
+/// Those of one token.
+pub(super) struct Features {
+    pub spelling: Vec<Feature>,
+    pub grammar: Vec<Feature>,
+}
+
+impl Features {
+    pub(super) fn all(self) -> impl Iterator<Item = Feature> {
+        self.spelling.into_iter().chain(self.grammar)
+    }
+}
+
 /// Who writes, and the question that is open.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Context {
@@ -34,14 +46,22 @@ const SCOPES: [Class; 8] = ["not", "if", "si", "hedge", "says", "will", "would",
 /// Classes that colour their whole clause, such as what it is that arrived.
 const THEMES: [Class; 7] = ["money", "proof", "account", "pending", "hedge", "will", "them"];
 
+/// How many earlier classes each class is paired with.
+const PAIRED: usize = 3;
+
 /// The features of each token, between those of a start mark and an end mark.
-pub(super) fn features(tokens: &[Token], context: Context, language: Spoken) -> Vec<Vec<Feature>> {
+pub(super) fn features(tokens: &[Token], context: Context, language: Spoken) -> Vec<Features> {
     let party = context.party.to_string();
     let ask = context.ask.map(|ask| ask.to_string()).unwrap_or_default();
     let words = tokens.iter().filter(|token| token.kind != Kind::Stop).count();
     let length = (words + 1).ilog2().min(4).to_string();
-    let edge = |side| {
-        vec![named(&[side]), named(&[side, &party, &ask]), named(&[side, "length", &length])]
+    let edge = |side| Features {
+        spelling: Vec::new(),
+        grammar: vec![
+            named(&[side]),
+            named(&[side, &party, &ask]),
+            named(&[side, "length", &length]),
+        ],
     };
     let parsed = parse(tokens, language);
     let contrast = parsed.iter().rposition(|word| word.classes.contains(&"but"));
@@ -56,7 +76,29 @@ pub(super) fn features(tokens: &[Token], context: Context, language: Spoken) -> 
         if let Some(contrast) = contrast {
             shared.push(named(&["but", if all.len() > contrast { "after" } else { "before" }]));
         }
-        all.extend(clause.iter().map(|word| [own(word, is_question), shared.clone()].concat()));
+        all.extend(clause.iter().map(|word| Features {
+            spelling: spelling(word.token),
+            grammar: grammar(word, is_question, shared.clone()),
+        }));
+        // "It arrived", with nothing to say that what arrived is something else.
+        if let Some(last) = clause.iter().rposition(|word| word.token.kind != Kind::Stop) {
+            let at = all.len() - clause.len() + last;
+            all[at]
+                .grammar
+                .extend(clause[last].classes.iter().map(|class| named(&["last", class])));
+        }
+    }
+    for (token, pairs) in all[1..].iter_mut().zip(pairs(&parsed)) {
+        token.grammar.extend(pairs);
+    }
+    // A few words take their meaning from the question.
+    if words <= 3 {
+        for (token, word) in all[1..].iter_mut().zip(&parsed) {
+            token.spelling.push(named(&["bare", &ask, &word.token.plain]));
+            token
+                .grammar
+                .extend(word.classes.iter().map(|class| named(&["bare class", &ask, class])));
+        }
     }
     all.push(edge("end"));
     all
@@ -90,20 +132,39 @@ pub(super) fn hash(bytes: impl IntoIterator<Item = u8>) -> u32 {
     (hash ^ (hash >> 32)) as u32
 }
 
+/// Each word's classes, paired with the last few before it: "arrived … receipt", "but … half".
+fn pairs(parsed: &[Parsed]) -> impl Iterator<Item = Vec<Feature>> {
+    let mut before: Vec<Class> = Vec::new();
+    parsed.iter().map(move |word| {
+        let pair =
+            |first| word.classes.iter().map(move |second| (named(&["pair", first, second]).0, 0.5));
+        let pairs = before.iter().copied().rev().take(PAIRED).flat_map(pair).collect();
+        before.extend(&word.classes);
+        pairs
+    })
+}
+
 fn is_boundary(word: &Parsed, next: &Parsed) -> bool {
     word.token.kind == Kind::Stop
         || next.classes.iter().any(|class| matches!(*class, "but" | "because" | "and"))
 }
 
-fn own(word: &Parsed, is_question: bool) -> Vec<Feature> {
-    let Token { kind, written, plain } = word.token;
+fn spelling(Token { kind, written, plain }: &Token) -> Vec<Feature> {
     let mut features = vec![named(&["word", plain])];
     if written != plain {
         features.push(named(&["written", written]));
     }
     if *kind == Kind::Word {
-        let strength = 1.0 / (plain.len() as f32).sqrt();
-        features.extend(grams(plain, 3).chain(grams(plain, 4)).map(|gram| (gram, 0.7 * strength)));
+        // Together, the pieces weigh about as much as the word.
+        let strength = 0.7 / (plain.len() as f32).sqrt();
+        features.extend(grams(plain, 3).chain(grams(plain, 4)).map(|gram| (gram, strength)));
+    }
+    features
+}
+
+fn grammar(word: &Parsed, is_question: bool, mut features: Vec<Feature>) -> Vec<Feature> {
+    if word.token.kind != Kind::Word {
+        features.push(named(&["mark", &word.token.plain]));
     }
     features.extend(word.scopes.iter().map(|scope| named(&["scope", scope])));
     for class in &word.classes {

@@ -38,6 +38,10 @@ const LONGEST: usize = 16;
 
 pub(super) fn classes(token: &Token, language: Spoken) -> Vec<Class> {
     let word = token.plain.as_str();
+    // Only its accent tells the Spanish "yes" from "if".
+    if token.written.starts_with("sí") && word == "si" {
+        return vec!["yes"];
+    }
     let mut classes = Vec::new();
     for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).take(LONGEST) {
         for entry in ENTRIES.get(&word[..end]).into_iter().flatten() {

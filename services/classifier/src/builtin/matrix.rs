@@ -32,12 +32,16 @@ pub(super) fn add(sum: &mut [f32], row: &[f32], factor: f32) {
 /// Sums in lanes, which the compiler can vectorise without changing the result.
 #[inline(always)]
 pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut lanes = [0.0; 16];
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut lanes = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
-        (0..16).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
     }
-    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+    for ((lane, a), b) in lanes.iter_mut().zip(a_rest).zip(b_rest) {
+        *lane += a * b;
+    }
+    let [a, b, c, d, e, f, g, h] = lanes;
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 impl<const N: usize> From<Matrix<N>> for Packed {

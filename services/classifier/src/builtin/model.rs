@@ -4,7 +4,7 @@ use fnv::FnvHashMap;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
-use super::features::{Context, Feature, features};
+use super::features::{Context, Feature, Features, features};
 use super::heads::{Head, OUTPUTS, best, softmax};
 use super::language::{Guess, Identifier};
 use super::matrix::add;
@@ -59,9 +59,9 @@ impl Vocabulary {
         self.0.len()
     }
 
-    pub(super) fn rows(&self, tokens: Vec<Vec<Feature>>) -> Vec<Vec<(usize, f32)>> {
+    pub(super) fn rows(&self, tokens: Vec<Features>) -> Vec<Vec<(usize, f32)>> {
         let row = |(hash, strength): Feature| Some((*self.0.get(&hash)?, strength));
-        tokens.into_iter().map(|features| features.into_iter().filter_map(row).collect()).collect()
+        tokens.into_iter().map(|features| features.all().filter_map(row).collect()).collect()
     }
 }
 

@@ -15,6 +15,8 @@ const HIDDEN: usize = 64;
 /// For each token, its features' rows in the vocabulary and their strengths.
 pub(super) type Input = [Vec<(usize, f32)>];
 
+type Vector = [f32; WIDTH];
+
 pub(super) type Scores = [f32; OUTPUTS];
 
 #[derive(Serialize, Deserialize)]
@@ -24,12 +26,13 @@ pub(super) struct Network {
     /// The last row of this and of `outputs` is the bias.
     hidden: Matrix<HIDDEN>,
     outputs: Matrix<OUTPUTS>,
+    /// Each embedding's squared slopes so far (AdaGrad): a rare feature takes longer steps.
+    #[serde(skip)]
+    travelled: Vec<f32>,
 }
 
 /// What a message makes of each layer.
 struct Pass {
-    /// With a blank at each end.
-    tokens: Vec<[f32; WIDTH]>,
     /// Where each filter matched best.
     places: [usize; FILTERS],
     matches: [f32; FILTERS + 1],
@@ -37,25 +40,26 @@ struct Pass {
     scores: Scores,
 }
 
-pub(super) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-static DROPOUT: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("DROP", 0.2));
-static FEATURE_DROPOUT: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("FDROP", 0.15));
-static EMBEDDING_RATE: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("ERATE", 2.0));
+/// The shares of filters and of features that each training step leaves out.
+const DROPOUT: f32 = 0.1;
+const FEATURE_DROPOUT: f32 = 0.05;
+
+/// How much faster than the layers the embeddings learn.
+const EMBEDDING_RATE: f32 = 10.0;
 
 impl Network {
     pub(super) fn random(vocabulary: usize, rng: &mut Rng) -> Network {
         Network {
-            embeddings: random(vocabulary, knob("INIT", 0.05), rng),
+            embeddings: random(vocabulary, 0.02, rng),
             filters: random(FILTERS, 0.2, rng),
             hidden: random(FILTERS + 1, 0.2, rng),
             outputs: random(HIDDEN + 1, 0.2, rng),
+            travelled: vec![0.1; vocabulary],
         }
     }
 
     pub(super) fn scores(&self, input: &Input) -> Scores {
-        self.pass(input, [1.0; FILTERS]).scores
+        self.pass(&self.embed(input), [1.0; FILTERS]).scores
     }
 
     /// One step of gradient descent, with dropout. `errors` gives the loss's slope at each score.
@@ -68,35 +72,59 @@ impl Network {
     ) {
         let mut keep = |dropout: f32| if rng.f32() < dropout { 0.0 } else { 1.0 / (1.0 - dropout) };
         let mut input = input.to_vec();
-        input.iter_mut().flatten().for_each(|(_, strength)| *strength *= keep(*FEATURE_DROPOUT));
-        let kept = std::array::from_fn(|_| keep(*DROPOUT));
-        let pass = self.pass(&input, kept);
+        input.iter_mut().flatten().for_each(|(_, strength)| *strength *= keep(FEATURE_DROPOUT));
+        let kept = std::array::from_fn(|_| keep(DROPOUT));
+        let tokens = self.embed(&input);
+        let slopes = self.descend(&tokens, kept, &errors, rate);
+        let rate = rate * EMBEDDING_RATE;
+        for (features, slope) in input.iter().zip(&slopes[1..]) {
+            let square = dot(slope, slope);
 
-        let at_hidden = descend(&mut self.outputs, &pass.hidden, &errors(pass.scores), rate);
-        let at_matches: [f32; FILTERS] = descend(&mut self.hidden, &pass.matches, &at_hidden, rate);
-        let mut at_tokens = vec![[0.0; WIDTH]; pass.tokens.len()];
-        for (index, filter) in self.filters.0.iter_mut().enumerate() {
-            let (slope, place) = (at_matches[index] * kept[index], pass.places[index]);
-            if slope != 0.0 {
-                add(at_tokens[place..place + WINDOW].as_flattened_mut(), filter, slope);
-                add(filter, pass.tokens[place..place + WINDOW].as_flattened(), -rate * slope);
-            }
-        }
-        let rate = rate * *EMBEDDING_RATE;
-        for (features, slope) in input.iter().zip(&at_tokens[1..]) {
             for &(row, strength) in features {
-                add(&mut self.embeddings.0[row], slope, -rate * strength);
+                self.travelled[row] += square;
+                add(
+                    &mut self.embeddings.0[row],
+                    slope,
+                    -rate * strength / self.travelled[row].sqrt(),
+                );
             }
         }
     }
 
-    fn pass(&self, input: &Input, kept: [f32; FILTERS]) -> Pass {
+    /// Moves the layers above the tokens, and returns the slopes at the tokens.
+    fn descend(
+        &mut self,
+        tokens: &[Vector],
+        kept: [f32; FILTERS],
+        errors: impl Fn(Scores) -> Scores,
+        rate: f32,
+    ) -> Vec<Vector> {
+        let pass = self.pass(tokens, kept);
+        let at_hidden = descend(&mut self.outputs, &pass.hidden, &errors(pass.scores), rate);
+        let at_matches: [f32; FILTERS] = descend(&mut self.hidden, &pass.matches, &at_hidden, rate);
+        let mut at_tokens = vec![[0.0; WIDTH]; tokens.len()];
+        for (index, filter) in self.filters.0.iter_mut().enumerate() {
+            let (slope, place) = (at_matches[index] * kept[index], pass.places[index]);
+            if slope != 0.0 {
+                add(at_tokens[place..place + WINDOW].as_flattened_mut(), filter, slope);
+                add(filter, tokens[place..place + WINDOW].as_flattened(), -rate * slope);
+            }
+        }
+        at_tokens
+    }
+
+    /// A vector for each token, with a blank at each end.
+    fn embed(&self, input: &Input) -> Vec<Vector> {
         let mut tokens = vec![[0.0; WIDTH]; input.len() + 2];
         for (token, features) in tokens[1..].iter_mut().zip(input) {
-            features
-                .iter()
-                .for_each(|&(row, strength)| add(token, &self.embeddings.0[row], strength));
+            for &(row, strength) in features {
+                add(token, &self.embeddings.0[row], strength);
+            }
         }
+        tokens
+    }
+
+    fn pass(&self, tokens: &[Vector], kept: [f32; FILTERS]) -> Pass {
         let (mut places, mut matches) = ([0; FILTERS], [0.0; FILTERS + 1]);
         for (index, filter) in
             self.filters.0.iter().enumerate().filter(|(index, _)| kept[*index] > 0.0)
@@ -111,7 +139,7 @@ impl Network {
         matches[FILTERS] = 1.0;
         let mut hidden = [1.0; HIDDEN + 1];
         hidden[..HIDDEN].copy_from_slice(&self.hidden.apply(&matches).map(|sum| sum.max(0.0)));
-        Pass { scores: self.outputs.apply(&hidden), tokens, places, matches, hidden }
+        Pass { scores: self.outputs.apply(&hidden), places, matches, hidden }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::builtin::heads::Head;
 /// A later message that is this likely to go against "paid" or "received" puts it in doubt.
 const DOUBT: f32 = 0.3;
 
+/// A statement stands if the thought that it is part of is this likely to say the same.
+const STANDS: f32 = 0.6;
+
 /// The label that stands, which is empty if none does.
 pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
     let head = Head::claim(party);
@@ -55,7 +58,10 @@ fn qualified(mut fact: Fact<&'static str>, message: &Message, head: Head) -> Fac
     if label != fact.value && confidence >= LIKELY {
         return Fact::new(label, confidence, vec![message.utterance.id]);
     }
-    fact.confidence = fact.confidence.min(message.joined.label(head, fact.value));
+    let whole = message.joined.label(head, fact.value);
+    if whole < STANDS {
+        fact.confidence = fact.confidence.min(whole);
+    }
     fact
 }
 

@@ -32,15 +32,18 @@ pub(super) struct Message<'a> {
 
 pub(super) fn read<'a>(model: &Model, channel: &'a Channel) -> Vec<Message<'a>> {
     let party = channel.party;
-    let before = [None].into_iter().chain(channel.messages.iter().map(Some));
-    let befores = before.zip(&channel.messages).filter(|(_, message)| !message.ours);
     let mut messages: Vec<Message> = Vec::new();
-    let mut denied = None;
-    for ((open, utterance), (before, _)) in channel.answers().zip(befores) {
-        let follows_on = before.is_some_and(|before| !before.ours && !is_late(before, utterance));
-        // Once the seller has said no, a later "yes" is about something else, unless we ask again.
-        denied = denied.filter(|&since| !was_asked_since(channel, since, utterance));
-        let ask = open.filter(|_| denied.is_none());
+    let mut denied = false;
+    let ours = channel.messages.split(|message| !message.ours);
+    for ((mut ask, utterance), ours) in channel.answers().zip(ours) {
+        let asked_again = ours.iter().any(|message| message.ask.is_some());
+        let last = messages.last().filter(|_| !asked_again);
+        // Once the seller has said no and we have moved on, a "yes" is about something else.
+        if denied && last.is_some_and(|last| last.ask.is_none() || !ours.is_empty()) {
+            ask = None;
+        }
+        let follows_on =
+            ours.is_empty() && last.is_some_and(|last| !is_late(last.utterance, utterance));
         let context = Context { party, ask };
         let tokens = text::tokens(utterance.text.as_str());
         let language = model.identifier.guess(&tokens);
@@ -51,8 +54,9 @@ pub(super) fn read<'a>(model: &Model, channel: &'a Channel) -> Vec<Message<'a>> 
             let earlier = &messages[messages.len().saturating_sub(PIECES - 1)..];
             message.join(earlier, model, context);
         }
-        if ask == Some(Ask::SellerReceipt) && alone.label(Head::Receipt, "not_received") >= SURE {
-            denied = Some(utterance);
+        denied &= !asked_again;
+        if party == Party::Seller && alone.any(Head::Receipt) >= LIKELY {
+            denied = alone.best(Head::Receipt).0 == "not_received";
         }
         messages.push(message);
     }
@@ -113,9 +117,4 @@ impl Message<'_> {
 
 fn is_late(before: &Utterance, message: &Utterance) -> bool {
     before.at.zip(message.at).is_some_and(|(before, now)| now.since(before) > PAUSE)
-}
-
-fn was_asked_since(channel: &Channel, since: &Utterance, now: &Utterance) -> bool {
-    let after = channel.messages.iter().skip_while(|message| !std::ptr::eq(*message, since));
-    after.take_while(|message| !std::ptr::eq(*message, now)).any(|message| message.ask.is_some())
 }

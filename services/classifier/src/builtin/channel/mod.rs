@@ -18,6 +18,9 @@ const LIKELY: f32 = 0.5;
 /// A message that is this sure of a fact supports it.
 const SURE: f32 = 0.8;
 
+/// A word that two languages share is less sure than this.
+const SETS_LANGUAGE: f32 = 0.9;
+
 /// One word alone can never be this sure of its language.
 const SWITCHES_LANGUAGE: f32 = 0.98;
 
@@ -104,19 +107,16 @@ fn language(messages: &[Message]) -> Fact<Language> {
     for message in messages {
         let (written, confidence) = message.language.best();
         let asks = message.alone.label(Head::Kind, "asks_language");
-        let requested = (asks >= LIKELY)
+        let requested = (asks >= SURE)
             .then(|| language::requested(&message.tokens, message.language.readable()))
             .flatten();
-        let needed =
-            if fact.confidence < SURE { fact.confidence.max(LIKELY) } else { SWITCHES_LANGUAGE };
+        let needed = if fact.support.is_empty() { SETS_LANGUAGE } else { SWITCHES_LANGUAGE };
         let (spoken, confidence): (Spoken, _) = match requested {
             Some(requested) => (requested, asks),
             None if confidence >= needed && !was_asked_for => (written, confidence),
             None => continue,
         };
-        if requested.is_some() && asks < SURE {
-            continue;
-        }
+
         was_asked_for |= requested.is_some();
         fact = Fact::new(<&str>::from(spoken).into(), confidence, vec![message.utterance.id]);
     }

@@ -7,7 +7,9 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::corpus::Line;
 use crate::builtin::heads::Head;
-use crate::builtin::network::knob;
+use crate::builtin::lexicon;
+
+use crate::builtin::text::{Token, tokens};
 
 /// Shorter lines lean on the question for their meaning, and lose it in other company.
 const STANDS_ALONE: usize = 3;
@@ -16,15 +18,20 @@ const STANDS_ALONE: usize = 3;
 pub(super) fn variant(line: &Line, peers: &[&Line], rng: &mut Rng) -> Line {
     let mut line = line.clone();
     if stands_alone(&line) && rng.f32() < 0.3 {
-        change_question(&mut line, &peers[pick(peers.len(), rng)]);
+        change_question(&mut line, peers[pick(peers.len(), rng)]);
     }
-    let mut chance = knob("JOIN", 0.35);
+    let mut chance = 0.35;
     while rng.f32() < chance {
+        // Else length alone would come to suggest an alarm.
+        let may_alarm = rng.f32() < 0.2;
+        let is_calm = |line: &Line| line.label(Head::Fraud).or(line.label(Head::Human)).is_none();
         let mut candidates = std::iter::repeat_with(|| peers[pick(peers.len(), rng)]).take(20);
-        if let Some(other) = candidates.find(|other| is_compatible(&line, other)) {
+        if let Some(other) =
+            candidates.find(|other| (may_alarm || is_calm(other)) && is_compatible(&line, other))
+        {
             join(&mut line, other, rng);
         }
-        chance *= 0.8;
+        chance = 0.4;
     }
     if rng.f32() < 0.4 {
         line.text = line.text.nfd().filter(|&c| !is_combining_mark(c)).collect();
@@ -32,7 +39,7 @@ pub(super) fn variant(line: &Line, peers: &[&Line], rng: &mut Rng) -> Line {
     if rng.f32() < 0.25 {
         line.text.retain(|c| !matches!(c, ',' | '¿'));
     }
-    if rng.f32() < knob("TYPO", 0.25) {
+    if stands_alone(&line) && rng.f32() < 0.2 {
         line.text = mistype(&line.text, rng);
     }
     line
@@ -43,7 +50,7 @@ pub(super) fn pick(count: usize, rng: &mut Rng) -> usize {
     rng.u32(..count as u32) as usize
 }
 
-fn stands_alone(line: &Line) -> bool {
+pub(super) fn stands_alone(line: &Line) -> bool {
     line.text.split_whitespace().count() >= STANDS_ALONE
 }
 
@@ -55,48 +62,58 @@ fn change_question(line: &mut Line, other: &Line) {
     }
 }
 
-/// The two say nothing different under any one head, and `other` needs no question of its own.
+/// Whether each keeps its meaning beside the other.
 fn is_compatible(line: &Line, other: &Line) -> bool {
     let clash = |head: Head| line.label(head).zip(other.label(head)).is_some_and(|(a, b)| a != b);
-    let is_free = other.context.ask.is_none()
-        && (stands_alone(other)
-            || other.label(Head::Kind).is_some()
-            || line.context.ask.is_none()
-            || line.label(Head::claim(line.context.party)).is_some());
-    let shares_question = other.context.ask == line.context.ask
-        && other.targets.iter().any(|&target| target != 0)
-        && stands_alone(other);
-    let retracts = [line, other].iter().any(|line| line.label(Head::Retract).is_some());
-    // A hedge or a receipt beside "it came" may well change what it means.
-    let states = |line: &Line| line.label(Head::claim(line.context.party)).is_some();
-    let unsettles = line.context.ask.is_some()
-        && line.targets.iter().all(|&target| target == 0)
-        && matches!(other.label(Head::Receipt), Some("received"))
-        && states(other);
-    (is_free || shares_question) && !retracts && !unsettles && !Head::iter().any(clash)
+    let has_its_question =
+        other.context.ask.is_none() || (other.context == line.context && stands_alone(other));
+    has_its_question
+        && !Head::iter().any(clash)
+        && !may_change(line, other)
+        && !may_change(other, line)
+}
+
+/// A hedge, a receipt or a bare "no" beside a statement may well change what it says.
+fn may_change(line: &Line, other: &Line) -> bool {
+    let claim = Head::claim(line.context.party);
+    if line.label(Head::Retract).is_some() {
+        return other.label(claim).is_some();
+    }
+    if line.label(claim).is_some() {
+        return false;
+    }
+    let unsettles = |token: &Token| {
+        lexicon::classes(token, line.language).into_iter().any(|class| match class {
+            "came" | "come" | "paid" | "pay" | "proof" | "hedge" | "oops" | "short" | "undone" => {
+                other.label(claim).is_some()
+            }
+            "yes" | "not" | "already" => !stands_alone(line),
+            _ => false,
+        })
+    };
+    tokens(&line.text).iter().any(unsettles)
+        || (other.label(claim) == Some("received")
+            && line.label(Head::Topic).is_some_and(|topic| topic.starts_with("wrong")))
 }
 
 fn join(line: &mut Line, other: &Line, rng: &mut Rng) {
-    let only_greets =
-        line.label(Head::Kind) == Some("greeting") && other.label(Head::Kind) == Some("greeting");
-    let other_first = other.label(Head::Kind) == Some("greeting")
-        || (stands_alone(line) && stands_alone(other) && rng.bool());
+    let greets = |line: &Line| line.label(Head::Kind) == Some("greeting");
+    let other_first = greets(other) || (stands_alone(line) && stands_alone(other) && rng.bool());
     let separator = [". ", ", ", " "][pick(3, rng)];
     line.text = match other_first {
         true => [other.text.as_str(), &line.text].join(separator),
         false => [line.text.as_str(), &other.text].join(separator),
     };
-    let greeting = Head::Kind.labels().len();
-    for head in Head::iter() {
-        let mut targets = [line.targets[head as usize], other.targets[head as usize]];
-        if head == Head::Kind && !only_greets {
-            targets = targets.map(|target| target % greeting);
-        }
-        line.targets[head as usize] = targets[0].max(targets[1]);
+    let greets_and_says_more = greets(line) != greets(other);
+    for (target, other) in line.targets.iter_mut().zip(other.targets) {
+        *target = other.max(*target);
+    }
+    if greets_and_says_more {
+        line.targets[Head::Kind as usize] = 0;
     }
 }
 
-/// Drops, swaps or doubles a letter inside a word.
+/// Drops, swaps or replaces a letter inside a word.
 fn mistype(text: &str, rng: &mut Rng) -> String {
     let mut letters: Vec<char> = text.chars().collect();
     let inside = |at: &usize| {

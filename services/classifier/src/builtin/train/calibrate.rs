@@ -6,7 +6,7 @@ use super::corpus::Line;
 use crate::builtin::heads::{Head, softmax};
 use crate::builtin::matrix::{add, dot};
 use crate::builtin::model::Calibration;
-use crate::builtin::network::{Scores, knob};
+use crate::builtin::network::Scores;
 
 const STEPS: usize = 300;
 
@@ -41,13 +41,14 @@ pub(super) fn fit(lines: &[Line], scores: &[Scores]) -> Calibration {
     calibration
 }
 
-/// How much a line counts. A request for a person or a fraud costs more to miss than to imagine;
-/// "received" is the other way round.
+/// How much a line counts. A request for a person, a fraud or a denial costs more to miss than
+/// to imagine; "received" is the other way round.
 fn weight(head: Head, line: &Line) -> f32 {
     match line.label(head) {
-        Some("human") => knob("WH", 4.0),
-        Some("fraud") => knob("WF", 2.0),
-        Some("received") => knob("WR", 0.7),
+        Some("human") => 4.0,
+        Some("fraud") => 2.5,
+        Some("not_sent" | "not_received" | "problem") => 1.3,
+        Some("received") => 0.7,
         _ => 1.0,
     }
 }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use fastrand::Rng;
 use strum::{EnumCount, IntoEnumIterator, VariantArray};
 
+use super::patterns::Choices;
 use crate::builtin::features::{Context, hash};
 use crate::builtin::heads::Head;
 use crate::builtin::language::Spoken;
@@ -12,8 +14,13 @@ use crate::builtin::text;
 
 pub(super) const FOLDS: usize = 5;
 
+/// How many lines are drawn from each pattern.
+const DRAWS: usize = 150;
+
 pub struct Corpus {
     pub(super) lines: Vec<Line>,
+    /// Drawn from the patterns. Every network learns from them, and none is scored on them.
+    pub(super) drawn: Vec<Line>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -21,10 +28,12 @@ pub enum CorpusError {
     #[error("cannot read {path}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error(
-        "{path}, line {line}: expected a heading, `## party | question | labels`, with the names \
-         in corpus/README.md"
+        "{path}, line {line}: it needs a heading above it, `## party | question | labels`, with \
+         the names in corpus/README.md"
     )]
     Heading { path: PathBuf, line: usize },
+    #[error("{path}, line {line}: match each brace, and define each `$name` above its use")]
+    Pattern { path: PathBuf, line: usize },
 }
 
 #[derive(Debug, Clone)]
@@ -34,13 +43,14 @@ pub(super) struct Line {
     pub context: Context,
     /// For each head, the right output: 0 for none of its labels.
     pub targets: [usize; Head::COUNT],
+    /// `FOLDS` for a drawn line, which is never held out.
     pub fold: usize,
 }
 
 impl Corpus {
     /// `folder` has a folder of `.txt` files for each language.
     pub fn load(folder: &Path) -> Result<Corpus, CorpusError> {
-        let mut lines = Vec::new();
+        let mut corpus = Corpus { lines: Vec::new(), drawn: Vec::new() };
         for &language in Spoken::VARIANTS {
             let folder = folder.join(<&str>::from(language));
             let mut paths = fs::read_dir(&folder)
@@ -51,10 +61,42 @@ impl Corpus {
             paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
             paths.sort();
             for path in paths {
-                lines.extend(read(path, language)?);
+                corpus.read(&path, language)?;
             }
         }
-        Ok(Corpus { lines })
+        Ok(corpus)
+    }
+
+    fn read(&mut self, path: &Path, language: Spoken) -> Result<(), CorpusError> {
+        let file = fs::read_to_string(path)
+            .map_err(|cause| CorpusError::Unreadable { path: path.into(), cause })?;
+        let has_patterns = path.ends_with("patterns.txt");
+        let (mut choices, mut above) = (Choices::default(), "");
+        for (text, line) in file.lines().map(str::trim).zip(1..) {
+            let labelled = |above: &str, text: String, fold| {
+                let (context, targets) = heading(above)
+                    .ok_or_else(|| CorpusError::Heading { path: path.into(), line })?;
+                Ok(Line { text, language, context, targets, fold })
+            };
+            if let Some(text) = text.strip_prefix("## ") {
+                above = text;
+            } else if text.is_empty() || text.starts_with("// ") {
+                continue;
+            } else if !has_patterns {
+                self.lines.push(labelled(above, text.into(), fold(text))?);
+            } else if !choices.define(text) {
+                let mut rng = Rng::with_seed(hash(text.bytes()).into());
+                let mut draw = |pattern| {
+                    choices
+                        .draw(pattern, &mut rng)
+                        .ok_or_else(|| CorpusError::Pattern { path: path.into(), line })
+                };
+                for _ in 0..DRAWS {
+                    self.drawn.push(labelled(&draw(above)?, draw(text)?, FOLDS)?);
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -69,22 +111,6 @@ impl Line {
     pub(super) fn label(&self, head: Head) -> Option<&'static str> {
         self.targets[head as usize].checked_sub(1).map(|at| head.labels()[at])
     }
-}
-
-fn read(path: PathBuf, language: Spoken) -> Result<Vec<Line>, CorpusError> {
-    let file = fs::read_to_string(&path)
-        .map_err(|cause| CorpusError::Unreadable { path: path.clone(), cause })?;
-    let (mut lines, mut current) = (Vec::new(), None);
-    for (text, line) in file.lines().map(str::trim).zip(1..) {
-        let wrong = || CorpusError::Heading { path: path.clone(), line };
-        if let Some(text) = text.strip_prefix("## ") {
-            current = Some(heading(text).ok_or_else(wrong)?);
-        } else if !text.is_empty() && !text.starts_with("// ") {
-            let (context, targets) = current.ok_or_else(wrong)?;
-            lines.push(Line { text: text.into(), language, context, targets, fold: fold(text) });
-        }
-    }
-    Ok(lines)
 }
 
 fn heading(text: &str) -> Option<(Context, [usize; Head::COUNT])> {

@@ -3,6 +3,7 @@
 mod augment;
 mod calibrate;
 mod corpus;
+mod patterns;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,15 +15,28 @@ use strum::IntoEnumIterator;
 pub use self::corpus::{Corpus, CorpusError};
 use self::corpus::{FOLDS, Line};
 use super::WeightsError;
-use super::features::{Feature, features};
+use super::features::{Features, features};
 use super::heads::{Head, OUTPUTS, softmax};
 use super::language::{Identifier, Spoken};
 use super::model::{Model, Prediction, Vocabulary};
-use super::network::{Network, Scores, knob};
+use super::network::{Network, Scores};
 use super::text::tokens;
 
 const SEED: u64 = 1;
 const VOCABULARY: usize = 13_000;
+const EPOCHS: usize = 15;
+
+/// The first step's rate. It falls evenly to zero.
+const RATE: f32 = 0.015;
+
+/// An epoch takes one in this many of the drawn lines.
+const STRIDE: usize = 10;
+
+/// The share of words whose spelling is hidden, so that the networks cope with new words.
+const WORD_DROPOUT: f32 = 0.15;
+
+/// The share of each target that is spread over all outputs. It keeps scores from running away.
+const SMOOTHING: f32 = 0.02;
 
 pub struct Trained {
     pub weights: Vec<u8>,
@@ -40,9 +54,9 @@ pub struct HeldOut {
 
 pub fn train(corpus: &Corpus) -> Result<Trained, WeightsError> {
     let lines = &corpus.lines;
-    let identifier = identifier(lines);
-    let vocabulary = vocabulary(lines, &identifier);
-    let networks = networks(lines, &identifier, &vocabulary);
+    let identifier = identifier(corpus);
+    let vocabulary = vocabulary(corpus, &identifier);
+    let networks = networks(corpus, &identifier, &vocabulary);
     let scores: Vec<Scores> = (lines.iter())
         .map(|line| networks[line.fold].scores(&vocabulary.rows(seen(line, &identifier))))
         .collect();
@@ -57,32 +71,40 @@ pub fn train(corpus: &Corpus) -> Result<Trained, WeightsError> {
 
 /// Changes with any line, label, word class or feature.
 pub(super) fn fingerprint(corpus: &Corpus) -> [u8; 32] {
-    let identifier = identifier(&corpus.lines);
+    let identifier = identifier(corpus);
     let mut digest = Sha256::new();
-    for line in &corpus.lines {
+    for line in corpus.lines.iter().chain(&corpus.drawn) {
+        digest.update(&line.text);
+    }
+    for line in sample(corpus) {
         digest.update(line.targets.map(|target| target as u8));
         digest.update([line.language as u8, line.fold as u8]);
-        for (hash, strength) in seen(line, &identifier).into_iter().flatten() {
+        for (hash, strength) in seen(line, &identifier).into_iter().flat_map(Features::all) {
             digest.update([hash.to_le_bytes(), strength.to_le_bytes()].as_flattened());
         }
     }
     digest.finalize().into()
 }
 
-fn identifier(lines: &[Line]) -> Identifier {
-    Identifier::fit(lines.iter().map(|line| (line.language, tokens(&line.text))))
+/// Every written line, and few enough drawn ones not to drown them.
+fn sample(corpus: &Corpus) -> impl Iterator<Item = &Line> {
+    corpus.lines.iter().chain(corpus.drawn.iter().step_by(STRIDE))
 }
 
-fn seen(line: &Line, identifier: &Identifier) -> Vec<Vec<Feature>> {
+fn identifier(corpus: &Corpus) -> Identifier {
+    Identifier::fit(sample(corpus).map(|line| (line.language, tokens(&line.text))))
+}
+
+fn seen(line: &Line, identifier: &Identifier) -> Vec<Features> {
     let tokens = tokens(&line.text);
     features(&tokens, line.context, identifier.guess(&tokens).readable())
 }
 
 /// The commonest features.
-fn vocabulary(lines: &[Line], identifier: &Identifier) -> Vocabulary {
+fn vocabulary(corpus: &Corpus, identifier: &Identifier) -> Vocabulary {
     let mut counts = BTreeMap::<u32, u32>::new();
-    for line in lines.iter().filter(|line| line.language != Spoken::Other) {
-        for (hash, strength) in seen(line, identifier).into_iter().flatten() {
+    for line in sample(corpus).filter(|line| line.language != Spoken::Other) {
+        for (hash, strength) in seen(line, identifier).into_iter().flat_map(Features::all) {
             // A whole word says more than a piece of one that is as common.
             *counts.entry(hash).or_default() += (strength * 10.0) as u32;
         }
@@ -94,31 +116,43 @@ fn vocabulary(lines: &[Line], identifier: &Identifier) -> Vocabulary {
 }
 
 /// Each network learns from every fold but its own, on fresh variants each epoch.
-fn networks(lines: &[Line], identifier: &Identifier, vocabulary: &Vocabulary) -> Vec<Network> {
+fn networks(corpus: &Corpus, identifier: &Identifier, vocabulary: &Vocabulary) -> Vec<Network> {
     let group = |line: &Line| (line.fold, line.language as u8, line.context.party as u8);
     let mut peers = BTreeMap::<_, Vec<&Line>>::new();
-    lines.iter().for_each(|line| peers.entry(group(line)).or_default().push(line));
+    corpus
+        .lines
+        .iter()
+        .chain(&corpus.drawn)
+        .for_each(|line| peers.entry(group(line)).or_default().push(line));
 
     let mut rng = Rng::with_seed(SEED);
     let mut learners: Vec<(Network, Rng)> =
         (0..FOLDS).map(|_| (Network::random(vocabulary.len(), &mut rng), rng.fork())).collect();
-    let (epochs, first_rate) = (knob("EPOCHS", 14.0) as usize, knob("RATE", 0.015));
-    for epoch in 0..epochs {
-        let mut order: Vec<&Line> = lines.iter().collect();
+    for epoch in 0..EPOCHS {
+        let drawn = corpus.drawn.iter().skip(epoch % STRIDE).step_by(STRIDE);
+        let mut order: Vec<&Line> = corpus.lines.iter().chain(drawn).collect();
         order.sort_by_cached_key(|_| rng.u64(..));
-        let examples: Vec<_> = (order.into_iter())
-            .map(|line| augment::variant(line, &peers[&group(line)], &mut rng))
-            .map(|line| (vocabulary.rows(seen(&line, identifier)), line))
-            .collect();
-        let rate = first_rate * (1.0 - epoch as f32 / epochs as f32);
+        let example = |line: &Line| {
+            let line = augment::variant(line, &peers[&group(line)], &mut rng);
+            let mut seen = seen(&line, identifier);
+            if augment::stands_alone(&line) {
+                let hidden = seen.iter_mut().filter(|_| rng.f32() < WORD_DROPOUT);
+                hidden.for_each(|token| token.spelling.clear());
+            }
+            (vocabulary.rows(seen), line)
+        };
+        let examples: Vec<_> = order.into_iter().map(example).collect();
+        let learn = |fold: usize, (network, rng): &mut (Network, Rng)| {
+            for (step, (input, line)) in examples.iter().enumerate() {
+                let done = (epoch as f32 + step as f32 / examples.len() as f32) / EPOCHS as f32;
+                if line.fold != fold {
+                    network.learn(input, |scores| errors(line, scores), RATE * (1.0 - done), rng);
+                }
+            }
+        };
         std::thread::scope(|scope| {
-            for (fold, (network, rng)) in learners.iter_mut().enumerate() {
-                let examples = examples.iter().filter(move |(_, line)| line.fold != fold);
-                scope.spawn(move || {
-                    for (input, line) in examples {
-                        network.learn(input, |scores| errors(line, scores), rate, rng);
-                    }
-                });
+            for (fold, learner) in learners.iter_mut().enumerate() {
+                scope.spawn(move || learn(fold, learner));
             }
         });
     }
@@ -132,7 +166,9 @@ fn errors(line: &Line, scores: Scores) -> Scores {
         let errors = &mut errors[head.outputs()];
         errors.copy_from_slice(&scores[head.outputs()]);
         softmax(errors);
-        errors[target] -= 1.0;
+        let share = SMOOTHING / errors.len() as f32;
+        errors.iter_mut().for_each(|error| *error -= share);
+        errors[target] -= 1.0 - SMOOTHING;
     }
     errors
 }
@@ -141,7 +177,7 @@ fn held_out(line: &Line, prediction: Prediction) -> impl Iterator<Item = HeldOut
     Head::iter().filter(|&head| line.target(head).is_some()).flat_map(move |head| {
         head.labels().iter().map(move |&label| HeldOut {
             language: line.language.into(),
-            text: format!("{:?} {}", line.context.ask, line.text),
+            text: line.text.clone(),
             label,
             holds: line.label(head) == Some(label),
             probability: prediction.label(head, label),
