@@ -1,15 +1,24 @@
 //! A whole installation in a temporary folder.
+//!
+//! Its NATS and PostgreSQL are private servers, or containers with `TREGUA_TEST_SERVERS=containers`.
+
+#[cfg(feature = "containers")]
+#[path = "../deploy/containers.rs"]
+pub(crate) mod containers;
 
 use sqlx::PgPool;
 use sqlx::postgres::PgListener;
 use tempfile::TempDir;
 use tokio::process::Command;
 use tregua_domain::{Case, DisputeId, SessionState};
-use tregua_servers::{Nats, Postgres};
+#[cfg(not(feature = "containers"))]
+pub(crate) use tregua_servers::{Nats, Postgres};
 use tregua_sim::{Dispute, PATIENCE, Trade, World};
 use tregua_store::Store;
 use uuid::Uuid;
 
+#[cfg(feature = "containers")]
+pub(crate) use self::containers::{Nats, Postgres};
 use crate::process::{Process, tregua};
 
 pub(crate) const ROLES: [&str; 7] =
@@ -42,6 +51,7 @@ impl Rig {
 
     /// Servers and a config, and no Tregua yet. `settings` is TOML with dotted keys.
     pub(crate) async fn prepare(world: World, settings: &str) -> Rig {
+        assert!(cfg!(feature = "containers") || !wants_containers(), "add --features containers");
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("tregua.toml"), config(&world, settings)).unwrap();
         let (nats, postgres) =
@@ -167,6 +177,14 @@ impl Rig {
             "SELECT entry ->> 'kind' FROM audit WHERE dispute_id = $1 ORDER BY version, position",
         );
         kinds.bind(dispute).fetch_all(&self.sql).await.unwrap()
+    }
+}
+
+fn wants_containers() -> bool {
+    match std::env::var("TREGUA_TEST_SERVERS").as_deref() {
+        Ok("containers") => true,
+        Ok("private") | Err(_) => false,
+        Ok(other) => panic!("TREGUA_TEST_SERVERS is {other:?}; set it to containers or private"),
     }
 }
 

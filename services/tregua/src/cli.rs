@@ -45,6 +45,8 @@ pub(crate) enum Command {
     Completions(commands::completions::Options),
     /// Bring the database's schema up to date, as the session role does when it starts
     Migrate(commands::migrate::Options),
+    /// Be a relay, a node and traders in dispute, to try out a deployment
+    Simulate(commands::simulate::Options),
 }
 
 /// Where an installation keeps its settings and its data.
@@ -73,6 +75,7 @@ impl Command {
             Command::Review(options) => commands::review::run(options).await,
             Command::Completions(options) => commands::completions::run(options).await,
             Command::Migrate(options) => commands::migrate::run(&options).await,
+            Command::Simulate(options) => commands::simulate::run(options).await,
         }
     }
 }

@@ -12,3 +12,4 @@ pub(crate) mod migrate;
 pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod run;
+pub(crate) mod simulate;

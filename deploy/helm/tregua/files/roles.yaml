@@ -1,0 +1,8 @@
+# What each role holds, and the streams that it works.
+ingest: { privateKey: true, streams: [TREGUA_LOOK_UP, TREGUA_FETCH] }
+session: { database: true, streams: [TREGUA_INPUTS, TREGUA_DEAD] }
+classifier: { model: true, streams: [TREGUA_CLASSIFY] }
+reply-gate: { model: true, streams: [TREGUA_GATE] }
+writer: { model: true, streams: [TREGUA_WRITE] }
+sender: { privateKey: true, streams: [TREGUA_SEND, TREGUA_TAKE] }
+console: { database: true, consoleToken: true, streams: [] }

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Tests the ways to deploy Tregua. It needs Docker, Debian and root, and installs the rest.
+#
+# usage: scripts/test-deploy.sh [systemd|compose|kubernetes|containers|source|tracing]...
+#
+# TREGUA_BIN names a binary to put in the image, in place of a new debug build.
+# TREGUA_RELEASE_CACHE names a Cargo target folder whose release build the `source` part starts from.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+readonly PARTS=(systemd compose kubernetes containers source tracing)
+
+# shellcheck source=/dev/null
+for file in tests/deploy/{tools,images,compose,kubernetes}.sh; do source "$file"; done
+
+main() {
+  local part
+  (($#)) || set -- "${PARTS[@]}"
+  for part; do
+    [[ " ${PARTS[*]} " == *" $part "* ]] || fail "there is no part '$part'. Choose from: ${PARTS[*]}"
+  done
+  WORK=$(mktemp -d)
+  trap 'rm -rf "$WORK"' EXIT
+  for part; do
+    say "== $part"
+    ("test_$part")
+    say "== $part passed"
+  done
+}
+
+test_systemd() {
+  local unit=$WORK/tregua.service findings
+  need systemd-analyze systemd
+  sed "s|/usr/local/bin/tregua|$(binary)|" deploy/systemd/tregua.service >"$unit"
+  findings=$(systemd-analyze verify "$unit" 2>&1)
+  [[ -z $findings ]] || fail "$findings"
+  systemd-analyze security --offline=true --threshold=20 "$unit" | tail -n 1
+}
+
+# The end-to-end suite with its servers in containers, and the tests that need a NATS of their own.
+test_containers() {
+  stand_ins
+  # That doctor test is about the private servers, which these runs do not start.
+  TREGUA_TEST_SERVERS=containers cargo test --locked -p tregua --features containers --test e2e -- \
+    --skip doctor::a_sound_installation
+}
+
+test_source() {
+  source_image
+  docker run --rm --network none --read-only "$TREGUA_IMAGE" --version
+}
+
+test_tracing() { scripts/test-tracing.sh; }
+
+main "$@"

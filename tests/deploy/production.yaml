@@ -1,0 +1,17 @@
+# The values that the trial install leaves out.
+nats: { secret: nats-urls, credsFiles: true }
+postgresql: { secret: database-urls }
+caConfigMap: authorities
+image: { pullSecrets: [{ name: registry }] }
+telemetry: { otlpEndpoint: "http://jaeger.observability:4318" }
+defaults:
+  replicas: 2
+  env: [{ name: TREGUA_LOG, value: debug }]
+  podAnnotations: { team: disputes }
+  nodeSelector: { pool: general }
+  tolerations: [{ key: spot, operator: Exists }]
+roles:
+  classifier: { autoscaler: hpa, resources: { requests: { cpu: 500m } } }
+networkPolicy:
+  monitoringFrom: [{ namespaceSelector: { matchLabels: { name: observability } } }]
+  consoleFrom: [{ namespaceSelector: { matchLabels: { name: ingress } } }]
