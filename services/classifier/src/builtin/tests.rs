@@ -135,6 +135,10 @@ fn small_talk_or_a_request_for_a_person_leaves_a_statement_standing() {
         assert_eq!(receipt(&["ya me llegó completo", INVITATION, later]), SaysReceived, "{later}");
         assert_eq!(buyer(&["ya pagué", later]).buyer_payment.value, SaysSent, "{later}");
     }
+    assert_eq!(
+        receipt(&["o pagamento chegou", "obrigado pela ajuda", "bom dia pra vocês"]),
+        SaysReceived
+    );
 }
 
 #[test]

@@ -108,9 +108,15 @@ impl Message<'_> {
         self.continues = continues;
     }
 
-    /// A greeting, a question to us or a request for a person is whole in itself.
+    /// Thanks, a greeting, a question to us or a request for a person is whole in itself.
     fn is_piece(&self) -> bool {
+        let has = |class| {
+            let language = self.language.readable();
+            self.tokens.iter().any(|token| lexicon::classes(token, language).contains(&class))
+        };
+        let only_thanks = has("thanks") && !has("but") && !has("proof");
         self.tokens.len() <= PIECE_TOKENS
+            && !only_thanks
             && [Head::Human, Head::Kind].into_iter().all(|head| self.alone.any(head) < SURE)
     }
 }
