@@ -33,6 +33,12 @@ pub(crate) enum Command {
     Disputes(commands::disputes::Options),
     /// Sum up outcomes, handoff reasons and waiting times
     Report(commands::report::Options),
+    /// List or retry the messages that could not be handled
+    DeadLetters(commands::dead_letters::Options),
+    /// Write the database to a file
+    Backup(commands::backup::Options),
+    /// Load a backup into a database that holds no disputes
+    Restore(commands::backup::Options),
     /// Import another assistant's database
     Import(commands::import::Options),
     /// Print the facts that the classifier reads in transcripts
@@ -69,6 +75,9 @@ impl Command {
             Command::Doctor(options) => commands::doctor::run(options).await,
             Command::Disputes(options) => commands::disputes::run(options).await,
             Command::Report(options) => commands::report::run(options).await,
+            Command::DeadLetters(options) => commands::dead_letters::run(options).await,
+            Command::Backup(options) => commands::backup::backup(options).await,
+            Command::Restore(options) => commands::backup::restore(options).await,
             Command::Import(options) => commands::import::run(options).await,
             Command::Classify(options) => commands::classify::run(&options).await,
             Command::Eval(options) => commands::eval::run(&options).await,

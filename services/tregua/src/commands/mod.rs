@@ -1,7 +1,9 @@
 //! One module a command.
 
+pub(crate) mod backup;
 pub(crate) mod classify;
 pub(crate) mod completions;
+pub(crate) mod dead_letters;
 pub(crate) mod demo;
 pub(crate) mod disputes;
 pub(crate) mod doctor;
