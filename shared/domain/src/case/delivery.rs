@@ -13,7 +13,7 @@ pub struct Delivery {
     pub queued_at: Time,
     /// Once stored, every attempt publishes these bytes.
     pub seal: Option<Seal>,
-    /// When the attempt that may have landed was permitted.
+    /// When the first attempt was permitted.
     pub attempted_at: Option<Time>,
     /// How many jobs have been issued for it.
     pub jobs: u32,

@@ -86,10 +86,13 @@ impl Step<'_> {
             }
             self.case.last_dated.insert(key, offered.created_at);
         }
-        // An attempt that nobody reported on may have landed, and been answered. Only the
-        // question that an invitation rests on gets no benefit of that doubt.
-        if delivery.attempted_at.is_none() || delivery.lines().contains(&Line::ConfirmReceipt) {
-            delivery.attempted_at = Some(self.now);
+        // Any attempt may land and be answered, even one that no relay acknowledges. Only a
+        // confirmation, which an invitation rests on, gets no benefit of that doubt.
+        delivery.attempted_at.get_or_insert(self.now);
+        if let Some(session) = &mut self.case.session
+            && delivery.lines().contains(&Line::ConfirmReceipt)
+        {
+            session.sides.seller.confirms_after = Some(self.now);
         }
         self.effects.permit = Permit::Publish(delivery.seal.get_or_insert(offered).clone());
         Ok(())
@@ -123,7 +126,6 @@ impl Step<'_> {
     pub(super) fn undelivered(&mut self, id: DeliveryId) -> Applied {
         let index = self.position(id)?;
         let delivery = &mut self.case.deliveries[index];
-        delivery.attempted_at = None;
         delivery.retry_at =
             delivery.retry_at.and(Some(self.now + retry_after(delivery, FIRST_RETRY, self.now)));
         if delivery.jobs == 1 {

@@ -143,10 +143,12 @@ impl Step<'_> {
         let (Some(question), Some(session)) = (question, self.case.live_session()) else {
             return false;
         };
-        let support = &session.sides.seller.reading.seller_receipt.support;
+        let seller = &session.sides.seller;
+        let support = &seller.reading.seller_receipt.support;
+        let asked_at = seller.confirms_after.unwrap_or(question.at).max(question.at);
         self.case
             .written_by(Party::Seller)
-            .any(|message| message.at > question.at && support.contains(&message.id))
+            .any(|message| message.at > asked_at && support.contains(&message.id))
     }
 
     /// A question that the gate silences is still owed: it goes out in the reminder's place.

@@ -81,27 +81,39 @@ fn a_reply_that_overtakes_the_relays_word_still_counts() {
     }
 }
 
-/// The seller's question is published and answered, but the sender dies before it reports.
-fn answer_an_unreported_attempt(world: &mut World) {
+/// The seller's question is published and answered, but the sender dies, or gets no `OK`.
+fn answer_an_unconfirmed_attempt(world: &mut World, sender_dies: bool) {
     let is_sellers = |job: &SendJob| job.to.party() == Some(Seller);
     let job = world.sends.extract_if(.., |job| is_sellers(job)).next().unwrap();
     world.seal(&job);
-    world.relay_up = true;
     world.write(Seller, "sí", &[Received]);
+    if !sender_dies {
+        world.input(Input::Undelivered { delivery: job.delivery });
+    }
+    world.relay_up = true;
     world.wait(mins(1));
 }
 
 #[test]
-fn a_reply_to_an_unreported_attempt_is_an_answer_but_no_confirmation() {
-    let mut world = World::mediating_with(|world| world.relay_up = false);
-    answer_an_unreported_attempt(&mut world);
-    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+fn a_reply_to_an_unconfirmed_attempt_is_an_answer() {
+    for sender_dies in [true, false] {
+        let mut world = World::mediating_with(|world| world.relay_up = false);
+        answer_an_unconfirmed_attempt(&mut world, sender_dies);
+        assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+    }
+}
 
-    let mut world = World::mediating();
-    world.relay_up = false;
-    world.say(Seller, "llegó", &[Received]);
-    answer_an_unreported_attempt(&mut world);
-    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt]]);
+#[test]
+fn a_yes_to_an_unconfirmed_attempt_confirms_nothing_and_is_asked_for_again() {
+    for sender_dies in [true, false] {
+        let mut world = World::mediating();
+        world.relay_up = false;
+        world.say(Seller, "llegó", &[Received]);
+        answer_an_unconfirmed_attempt(&mut world, sender_dies);
+        assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt], [Line::ConfirmReceipt]]);
+        world.say(Seller, "sí", &[Received]);
+        assert_eq!(world.times_heard(Seller, Line::Invitation), 1);
+    }
 }
 
 #[test]
