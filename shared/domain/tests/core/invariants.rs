@@ -22,7 +22,9 @@ pub(crate) fn check(before: &Case, input: &Input, case: &Case, effects: &Effects
     if *input == (Input::Tick { catching_up: false }) {
         assert!(wake.is_none_or(|at| at > case.clock), "a tick left a timer due: {case:#?}");
     }
-    assert!(case.transcript.starts_with(&before.transcript), "the transcript only grows");
+    if !effects.audit.contains(&Audit::Erased) {
+        assert!(case.transcript.starts_with(&before.transcript), "the transcript only grows");
+    }
 }
 
 /// At most one greeting and one invitation a party a session, counting all that may yet land.

@@ -173,7 +173,14 @@ fn keeps_words_private(world: &World) {
     }
 }
 
-fn ticking_alone_closes(mut world: World) {
+fn erasing_leaves_no_words(world: &mut World) {
+    world.now = world.now + hours(100 * 24);
+    world.step(Input::Expired);
+    let stored = serde_json::to_string(&(&world.case, &world.case.transcript)).unwrap();
+    assert!(!stored.contains(PRIVATE) && !stored.contains(DRAFTED) && !stored.contains("CBU"));
+}
+
+fn ticking_alone_closes(world: &mut World) {
     (world.relay_up, world.classifier_up) = (false, false);
     for _ in 0..200 {
         let Some(at) = wake_at(&world.case, &world.rules) else {
@@ -219,7 +226,8 @@ fn no_order_of_inputs_breaks_a_guarantee() {
         let replayed = serde_json::to_string(&run.history).unwrap();
         assert_eq!(serde_json::from_str::<Vec<Input>>(&replayed).unwrap(), run.history);
         keeps_words_private(&run.world);
-        ticking_alone_closes(run.world);
+        ticking_alone_closes(&mut run.world);
+        erasing_leaves_no_words(&mut run.world);
         Ok(())
     });
     if let Err(failure) = outcome {
