@@ -15,6 +15,8 @@ mod timers;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::{join_all, try_join_all};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{DEAD, FILE, INPUTS, PERMIT, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
@@ -58,10 +60,13 @@ pub async fn run(
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::ask_for_files(&bus, &store, &stop);
         let janitor = janitor::run(&cases, retention, &stop);
-        let workers = async { Ok(tokio::join!(inputs, letters, timers, fetches, janitor)) };
-        tokio::try_join!(workers, permits, lists, files).map(drop)
+        // On the heap: a debug build copies each joined future on the stack, and would overflow it.
+        let workers =
+            [inputs.boxed(), letters.boxed(), timers.boxed(), fetches.boxed(), janitor.boxed()];
+        let answers = [permits.boxed(), lists.boxed(), files.boxed()];
+        tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
-    tokio::join!(stepping, outbox::run(&bus, &store, to_publish, &drained)).0
+    tokio::join!(stepping.boxed(), outbox::run(&bus, &store, to_publish, &drained)).0
 }
 
 async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
