@@ -84,7 +84,8 @@ impl Bus {
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
         };
-        stop.run_until_cancelled(pull).await;
+        // Boxed: it is large, and a role that joins several queues would overflow a debug stack.
+        stop.run_until_cancelled(Box::pin(pull)).await;
         while in_hand.join_next().await.is_some() {}
     }
 
