@@ -11,6 +11,7 @@ mod database;
 mod doctor;
 mod evidence;
 mod import;
+mod observing;
 mod operators;
 mod process;
 mod replicas;
