@@ -2,19 +2,27 @@
 //! simulated node and traders. Each test has servers of its own.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod backup;
 mod bus;
 mod captures;
+mod cluster;
 mod commands;
 mod console;
 mod conversation;
 mod database;
+mod dead_letters;
 mod doctor;
 mod evidence;
+mod faults;
 mod import;
+mod limits;
 mod observing;
 mod operators;
+mod parsers;
 mod process;
 mod replicas;
+mod retention;
 mod rig;
 mod security;
+mod upgrade;
 mod writer;
