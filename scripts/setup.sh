@@ -114,12 +114,13 @@ unpack_postgres() {
   cp -al --remove-destination "$tree/." "$TOOLS/postgresql/"
 }
 
-# The server, and the libraries that it needs and this machine lacks. Its JIT is left out.
+# The server, its client programs for backups, and the libraries that this machine lacks. Its JIT is
+# left out.
 postgres_packages() {
   local server
   server=$(apt-cache -c "$WORK/apt.conf" depends postgresql |
     awk '$1 == "Depends:" && $2 ~ /^postgresql-[0-9]+$/ { print $2 }')
-  echo "$server"
+  echo "$server" "${server/-/-client-}"
   apt-get -c "$WORK/apt.conf" --simulate --no-install-recommends install "$server" |
     awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /^lib(c6|c-|llvm|z3)|perl/ { print $2 }'
 }
