@@ -46,6 +46,7 @@ test_containers() {
 }
 
 test_source() {
+  TREGUA_IMAGE=tregua-test:source
   source_image
   docker run --rm --network none --read-only "$TREGUA_IMAGE" --version
 }
