@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nostr_sdk::prelude::{Keys, PublicKey, RelayUrl};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tregua_bus::subjects::{SEND, TAKE, TAKE_REPLIED};
@@ -29,6 +29,10 @@ const SENDS_IN_FLIGHT: usize = 128;
 
 /// The node works serially, and drops a request that has waited for ten seconds.
 const TAKES_IN_FLIGHT: usize = 16;
+
+/// The other jobs wait here for their turn to ask. With more questions out, a slow session would
+/// spend all its time on those that have timed out, and never catch up.
+const PERMITS_IN_FLIGHT: usize = 8;
 
 /// How long work in hand may go on after `stop`. What is cut short is delivered again.
 const DRAIN: Duration = Duration::from_secs(3);
@@ -57,6 +61,7 @@ struct Sender {
     node: PublicKey,
     pool: Pool,
     pace: Pace,
+    asking: Semaphore,
     takes: Takes,
     push: Option<Push>,
     /// What outlives its job: publishing on the slower relays, and wake-ups.
@@ -79,6 +84,7 @@ pub async fn run(
         keys,
         node,
         pace: Pace::default(),
+        asking: Semaphore::new(PERMITS_IN_FLIGHT),
         takes: Takes::default(),
         push: push_server_url.map(Push::new).transpose()?,
         background: TaskTracker::new(),

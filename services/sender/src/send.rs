@@ -20,7 +20,8 @@ const CONNECT_WAIT: Duration = Duration::from_secs(2);
 const RATE_LIMIT_WAIT: Duration = Duration::from_secs(15);
 
 /// How long a chat message waits for its second to come, before it is dated ahead instead.
-const CLOCK_WAIT: Duration = Duration::from_secs(2);
+/// Another replica, whose clock may be ahead of ours, may have dated the last.
+const CLOCK_WAIT: Duration = Duration::from_secs(10);
 
 impl Sender {
     pub(crate) async fn send(self: Arc<Self>, job: Received<SendJob>) -> Outcome {
@@ -32,9 +33,11 @@ impl Sender {
             }
             wait_for_the_clock(&job).await;
             let turn = self.pace.turn().await;
+            let asking = self.asking.acquire().await;
             let offered = self.seal(dispute, &job).await.map_err(give_up)?;
             let seal = Seal { json: offered.as_json(), created_at: dated(&offered) };
             let permit = self.bus.ask(&PERMIT, dispute, &Input::Sealed { delivery, seal }).await?;
+            drop(asking);
             let Permit::Publish(seal) = permit else { return Ok(()) };
             crash_point("after-seal");
             turn.spend();

@@ -53,9 +53,11 @@ impl Sender {
 
         let miner = if pow.is_some() { Some(self.takes.miner.lock().await) } else { None };
         let turn = self.pace.turn().await;
+        let asking = self.asking.acquire().await;
         if self.bus.ask(&PERMIT, dispute, &Input::TakeReady { request }).await? != Permit::Take {
             return Ok(());
         }
+        drop(asking);
         crash_point("after-take-permit");
         turn.spend();
         let Some(event) = self.sign(dispute, request, pow).await.map_err(give_up)? else {

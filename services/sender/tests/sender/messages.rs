@@ -1,9 +1,11 @@
+use std::pin::pin;
 use std::time::{Duration, SystemTime};
 
 use nostr_sdk::prelude::Filter;
 use tokio::time::timeout;
+use tregua_bus::subjects::PERMIT;
 use tregua_domain::Party::{Buyer, Seller};
-use tregua_domain::{DeliveryId, DisputeId, Input, Time};
+use tregua_domain::{DeliveryId, DisputeId, Input, RequestId, Time};
 use tregua_sim::{EventRule, NodeOptions, PATIENCE, RateLimit, World};
 
 use crate::rig::{Rig, delivered, relay, undelivered};
@@ -40,6 +42,40 @@ async fn each_message_is_dated_in_a_later_second_than_the_last() {
     assert_eq!(rig.dispute.seller.heard()[0].text, "message 2");
     assert!(rig.session.borrow().seals[&DeliveryId(2)].created_at.secs() > ahead.secs());
     assert!(rig.world.solver.all()[0].created_at.as_secs() > ahead.secs());
+}
+
+#[tokio::test]
+async fn a_chat_stays_in_order_after_a_replica_whose_clock_is_ahead() {
+    let rig = Rig::new().await;
+    rig.start(None).await;
+    let ahead = Time::from(SystemTime::now()) + Duration::from_secs(5);
+    rig.send(1, rig.party(Buyer), Some(ahead)).await;
+    assert!(rig.dispute.buyer.next().await.unwrap().created_at.as_secs() > ahead.secs());
+}
+
+#[tokio::test]
+async fn a_permit_that_waited_for_a_paused_process_is_void() {
+    let rig = Rig::new().await;
+    rig.start(None).await;
+    rig.send(1, rig.solver(), None).await;
+    rig.told(delivered(1)).await;
+
+    let question = Input::TakeReady { request: RequestId(1) };
+    let mut asking = pin!(rig.bus.ask(&PERMIT, DisputeId(rig.dispute.id), &question));
+    assert!(futures::poll!(&mut asking).is_pending());
+    rig.until(|session| session.answers == 2).await;
+    tokio::time::sleep(Duration::from_secs(6)).await;
+    assert!(asking.await.is_err());
+}
+
+#[tokio::test]
+async fn a_slow_session_is_asked_only_a_few_questions_at_a_time() {
+    let rig = Rig::new().await;
+    rig.session.send_modify(|session| session.latency = Duration::from_millis(300));
+    futures::future::join_all((0..40).map(|number| rig.send(number, rig.solver(), None))).await;
+    rig.start(None).await;
+    rig.until(|session| session.inputs.len() == 40).await;
+    assert!(rig.session.borrow().most_open <= 8);
 }
 
 #[tokio::test]

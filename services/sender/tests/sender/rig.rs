@@ -1,6 +1,7 @@
 //! The sender on a real NATS, with a stand-in for session that keeps each message's first seal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use tempfile::TempDir;
 use tokio::sync::watch;
@@ -29,6 +30,11 @@ pub(crate) struct Rig {
 #[derive(Default)]
 pub(crate) struct Session {
     pub(crate) questions: usize,
+    /// How long each answer takes.
+    pub(crate) latency: Duration,
+    pub(crate) answers: usize,
+    /// The most questions that were waiting for an answer at one time.
+    pub(crate) most_open: usize,
     pub(crate) cancelled: BTreeSet<DisputeId>,
     pub(crate) seals: BTreeMap<DeliveryId, Seal>,
     pub(crate) inputs: Vec<Input>,
@@ -51,6 +57,7 @@ pub(crate) fn undelivered(number: u32) -> Input {
 impl Session {
     fn permit(&mut self, question: Received<Input>) -> Permit {
         self.questions += 1;
+        self.most_open = self.most_open.max(self.questions - self.answers);
         match question.body {
             _ if self.cancelled.contains(&question.dispute) => Permit::Cancelled,
             Input::Sealed { delivery, seal } => {
@@ -83,7 +90,12 @@ impl Rig {
             let permit = |question| {
                 let mut permit = Permit::Cancelled;
                 asked.send_modify(|session| permit = session.permit(question));
-                async { Ok(permit) }
+                let (asked, latency) = (&asked, asked.borrow().latency);
+                async move {
+                    tokio::time::sleep(latency).await;
+                    asked.send_modify(|session| session.answers += 1);
+                    Ok(permit)
+                }
             };
             tokio::join!(bus.work(&INPUTS, 1, &stop, record), bus.answer(&PERMIT, &stop, permit))
         });
