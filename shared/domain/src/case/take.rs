@@ -119,8 +119,9 @@ impl Take {
             let own = answer.own(self.revisions.iter().filter(is_near));
             latest = match own {
                 None => Explanation::Unseen,
-                // A relay's store keeps only the newest, and a lost take muddles the count.
-                Some(seen) if answer.is_late(seen) && (seen.backlog || answer.after_silence) => {
+                // A relay's store keeps only the newest, and a lost take muddles the count. A
+                // takeover's revision can be dated just a second after our answer.
+                Some(seen) if seen.at > answer.at && (seen.backlog || answer.after_silence) => {
                     Explanation::Doubtful
                 }
                 Some(_) => Explanation::Ours,

@@ -130,6 +130,18 @@ fn a_takeover_after_the_invitation_closes_directly() {
 }
 
 #[test]
+fn a_stored_revision_a_second_after_our_answer_may_be_a_takeover() {
+    let mut world = World::opened();
+    let (request, at) = (world.send_take(), world.node_time());
+    world.answer(request, at);
+    let revision = world.revision(Status::InProgress, at + secs(1));
+    world.input(Input::Revision(Revision { backlog: true, ..revision }));
+    world.wait(secs(15));
+    world.refuse(Status::InProgress, at + secs(1));
+    assert_taken_over(&world);
+}
+
+#[test]
 fn a_replayed_revision_changes_nothing() {
     let mut world = World::opened();
     let at = world.take();
