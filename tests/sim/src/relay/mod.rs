@@ -11,7 +11,7 @@ mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nostr_sdk::prelude::{Event, Filter, PublicKey, RelayUrl};
 use tokio::net::TcpSocket;
@@ -28,6 +28,7 @@ use crate::{Error, PATIENCE, Result};
 pub(crate) use tls::self_signed;
 
 const BACKLOG: u32 = 1024;
+const REBIND_RETRY: Duration = Duration::from_millis(10);
 
 /// A handle to a relay, which runs until the last handle is dropped. Actors hold handles too.
 #[derive(Clone)]
@@ -83,7 +84,7 @@ impl Relay {
         if let Some((stop, task)) = port.serving.take() {
             drop(stop);
             task.await.map_err(std::io::Error::other)?;
-            port.reserved = Some(bind(self.address)?);
+            port.reserved = Some(rebind(self.address).await?);
         }
         Ok(())
     }
@@ -218,6 +219,17 @@ pub(crate) fn broadcast(relays: &[Relay], event: &Event) {
     let event = Arc::new(event.clone());
     for relay in relays {
         relay.hub().accept(Arc::clone(&event));
+    }
+}
+
+/// A child that another thread is spawning holds the closed listener for a moment.
+async fn rebind(address: SocketAddr) -> std::io::Result<TcpSocket> {
+    let began = Instant::now();
+    loop {
+        match bind(address) {
+            Err(_) if began.elapsed() < PATIENCE => tokio::time::sleep(REBIND_RETRY).await,
+            bound => return bound,
+        }
     }
 }
 
