@@ -127,7 +127,11 @@ impl Bus {
     }
 }
 
-fn options(server: &ServerAddr, resets: watch::Sender<()>, closed: CancellationToken) -> ConnectOptions {
+fn options(
+    server: &ServerAddr,
+    resets: watch::Sender<()>,
+    closed: CancellationToken,
+) -> ConnectOptions {
     let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let options = match (server.username(), server.password()) {
         (Some(user), Some(password)) => {
