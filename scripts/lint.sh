@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 linters=${XDG_DATA_HOME:-$HOME/.local/share}/tregua/linters
 if [[ ! -x $linters/bin/mypy || ! -x $linters/bin/ruff ]]; then
   python3 -m venv "$linters"
-  "$linters/bin/pip" install --quiet --disable-pip-version-check ruff mypy
+  "$linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 fi
 PATH=$linters/bin:$PATH
 

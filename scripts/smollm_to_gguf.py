@@ -65,9 +65,7 @@ def main(repository: str, revision: str, output: str) -> None:
     writer = gguf.GGUFWriter(output, "llama")
     add_shape(writer, config)
     add_tokenizer(writer, json.loads(fetch("tokenizer.json")))
-    writer.add_chat_template(
-        json.loads(fetch("tokenizer_config.json"))["chat_template"]
-    )
+    writer.add_chat_template(json.loads(fetch("tokenizer_config.json"))["chat_template"])
     add_weights(writer, config, fetch("model.safetensors"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

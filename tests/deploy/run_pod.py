@@ -30,19 +30,13 @@ def main(workload: str, network: str, folder: str) -> None:
     command += ["--name", f"{network}-{name}", "--memory", memory(container)]
     command += ["--user", f"{user['runAsUser']}:{user['runAsGroup']}"]
     command += [f"--read-only={limits['readOnlyRootFilesystem']}"]
-    command += [
-        f"--security-opt=no-new-privileges={not limits['allowPrivilegeEscalation']}"
-    ]
-    command += [
-        f"--cap-drop={capability}" for capability in limits["capabilities"]["drop"]
-    ]
+    command += [f"--security-opt=no-new-privileges={not limits['allowPrivilegeEscalation']}"]
+    command += [f"--cap-drop={capability}" for capability in limits["capabilities"]["drop"]]
     command += [f"--network-alias={service}" for service in services(template)]
     command += [f"--env={it['name']}={value(it)}" for it in container.get("env", [])]
     command += health_check(container)
 
-    claims = [
-        claim["metadata"] for claim in found["spec"].get("volumeClaimTemplates", [])
-    ]
+    claims = [claim["metadata"] for claim in found["spec"].get("volumeClaimTemplates", [])]
     volumes = {volume["name"]: volume for volume in pod["volumes"] + claims}
     for mount in container["volumeMounts"]:
         path = Path(folder, name, mount["name"])
@@ -57,9 +51,7 @@ def main(workload: str, network: str, folder: str) -> None:
 
 
 def get(what: str) -> Object:
-    found: Object = json.loads(
-        subprocess.check_output(["kubectl", "get", what, "-o", "json"])
-    )
+    found: Object = json.loads(subprocess.check_output(["kubectl", "get", what, "-o", "json"]))
     return found
 
 
@@ -82,11 +74,7 @@ def memory(container: Object) -> str:
 def services(template: Object) -> list[str]:
     labels = template["metadata"]["labels"].items()
     every = get("services")["items"]
-    return [
-        it["metadata"]["name"]
-        for it in every
-        if it["spec"]["selector"].items() <= labels
-    ]
+    return [it["metadata"]["name"] for it in every if it["spec"]["selector"].items() <= labels]
 
 
 def health_check(container: Object) -> list[str]:

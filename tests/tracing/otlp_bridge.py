@@ -78,8 +78,7 @@ def span(s: Any) -> bytes:
     refs = [(0, s.trace_id, s.parent_span_id)] if s.parent_span_id else []
     refs += [(1, link.trace_id, link.span_id) for link in s.links]
     logs = [
-        i64(1, e.time_unix_nano // 1000)
-        + structs(2, [tag("event", e.name), *tags(e.attributes)])
+        i64(1, e.time_unix_nano // 1000) + structs(2, [tag("event", e.name), *tags(e.attributes)])
         for e in s.events
     ]
     return b"".join(
@@ -113,16 +112,12 @@ class Handler(BaseHTTPRequestHandler):
         for group in ExportTraceServiceRequest.FromString(body).resource_spans:
             resource = {a.key: plain(a.value) for a in group.resource.attributes}
             name = str(resource.pop("service.name", "unknown"))
-            process = string(1, name) + structs(
-                2, [tag(k, v) for k, v in resource.items()]
-            )
+            process = string(1, name) + structs(2, [tag(k, v) for k, v in resource.items()])
             spans = [span(s) for scope in group.scope_spans for s in scope.spans]
             batch = field(STRUCT, 1, process + STOP) + structs(2, spans) + STOP
             url = f"http://127.0.0.1:{sys.argv[2]}/api/traces"
             urllib.request.urlopen(
-                urllib.request.Request(
-                    url, batch, {"Content-Type": "application/x-thrift"}
-                ),
+                urllib.request.Request(url, batch, {"Content-Type": "application/x-thrift"}),
                 timeout=5,
             )
         self.send_response(200)
