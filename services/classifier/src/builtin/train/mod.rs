@@ -23,7 +23,7 @@ use super::network::{Network, Scores};
 use super::text::tokens;
 
 const SEED: u64 = 1;
-const VOCABULARY: usize = 13_000;
+const VOCABULARY: usize = 20_000;
 const EPOCHS: usize = 15;
 
 /// The first step's rate. It falls evenly to zero.
