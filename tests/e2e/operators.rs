@@ -174,7 +174,8 @@ async fn node_that_was_down_or_had_not_registered_us_needs_no_restart() {
         assert_eq!(rig.subjects(dispute.id), ["new", "mediation could not start", "mediating"]);
         assert_eq!((dispute.buyer.heard().len(), dispute.seller.heard().len()), (1, 1));
     };
-    join_all([(down, "does not answer"), (unregistered, "not to be registered")].map(recovers)).await;
+    join_all([(down, "does not answer"), (unregistered, "not to be registered")].map(recovers))
+        .await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
