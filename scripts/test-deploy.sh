@@ -40,9 +40,9 @@ test_systemd() {
 # The end-to-end suite with its servers in containers, and the tests that need a NATS of their own.
 test_containers() {
   stand_ins
-  # That doctor test is about the private servers, which these runs do not start.
+  # These two tests look into the private servers' folders, which do not exist here.
   TREGUA_TEST_SERVERS=containers cargo test --locked -p tregua --features containers --test e2e -- \
-    --skip doctor::a_sound_installation
+    --skip doctor::a_sound_installation --skip security::the_captured_preimage
 }
 
 test_source() {

@@ -1,11 +1,13 @@
 //! A connection to NATS, and publishing on it.
 
+mod endpoint;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::connection::State;
 use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::{Client, ConnectOptions, Event, ServerAddr, jetstream};
+use async_nats::{Client, ConnectOptions, Event, jetstream};
 use futures::{Stream, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,6 +16,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::DisputeId;
 
+use self::endpoint::Endpoint;
+use crate::streams::Maker;
 use crate::subjects::{INPUTS, Notice, Queue};
 use crate::{BusError, Outgoing, Received, streams};
 
@@ -25,31 +29,43 @@ const STREAM_CHECK: Duration = Duration::from_secs(10);
 pub struct Bus {
     pub(crate) client: Client,
     pub(crate) jetstream: jetstream::Context,
+    /// Absent when the credentials may not make streams. Session then makes them.
+    maker: Option<Maker>,
     resets: watch::Sender<()>,
     closed: CancellationToken,
     _stream_check: Arc<AbortOnDropHandle<()>>,
 }
 
 impl Bus {
-    /// `url` is one server or several, with commas. A user and password, or a token, go in the first.
+    /// `url` is one server or several, with commas. A user and password, or a token, go in the
+    /// first, and options after the last.
     pub async fn connect(url: &str) -> Result<Bus, BusError> {
-        let servers: Result<Vec<ServerAddr>, _> =
-            url.split(',').map(|server| server.trim().parse()).collect();
-        let servers = servers.map_err(|cause| BusError::Url(cause.to_string()))?;
-        let first = servers.first().ok_or_else(|| BusError::Url("it is empty".into()))?;
-        let address = format!("{}:{}", first.host(), first.port());
-
+        let Endpoint { servers, address, options, makes_streams, replicas } =
+            Endpoint::read(url).await?;
         let (resets, closed) = (watch::Sender::new(()), CancellationToken::new());
-        let client = options(first, resets.clone(), closed.clone()).connect(&servers).await;
+        let client = report_events(options, resets.clone(), closed.clone()).connect(&servers).await;
         let client = client.map_err(|cause| BusError::Connect { address, cause })?;
-        check_version(&client.server_info().version)?;
+        let server = client.server_info();
+        check_version(&server.version)?;
+
         let jetstream = jetstream::new(client.clone());
-        streams::ensure_all(&jetstream).await?;
-        let check = AbortOnDropHandle::new(tokio::spawn(notice_new_streams(
-            jetstream.clone(),
-            resets.clone(),
-        )));
-        Ok(Bus { client, jetstream, resets, closed, _stream_check: Arc::new(check) })
+        let replicas = replicas.unwrap_or(if server.cluster.is_some() { 3 } else { 1 });
+        let maker = makes_streams.then_some(Maker { replicas });
+        if let Some(maker) = maker {
+            maker.ensure_all(&jetstream).await?;
+        }
+        let check = tokio::spawn(check_streams(jetstream.clone(), maker, resets.clone()));
+        let _stream_check = Arc::new(AbortOnDropHandle::new(check));
+        Ok(Bus { client, jetstream, maker, resets, closed, _stream_check })
+    }
+
+    /// A client that has made nothing, and its server's address without the credentials.
+    pub async fn visit(url: &str) -> Result<(Client, String), BusError> {
+        let Endpoint { servers, address, options, .. } = Endpoint::read(url).await?;
+        match options.connect(&servers).await {
+            Ok(client) => check_version(&client.server_info().version).map(|()| (client, address)),
+            Err(cause) => Err(BusError::Connect { address, cause }),
+        }
     }
 
     pub fn is_connected(&self) -> bool {
@@ -85,8 +101,10 @@ impl Bus {
                 .await
         };
         let mut stored = publish().await;
-        if stored.as_ref().is_err_and(|error| error.kind() == PublishErrorKind::StreamNotFound) {
-            streams::ensure_all(&self.jetstream).await?;
+        if stored.as_ref().is_err_and(|error| error.kind() == PublishErrorKind::StreamNotFound)
+            && let Some(maker) = self.maker
+        {
+            maker.ensure_all(&self.jetstream).await?;
             stored = publish().await;
         }
         stored.map(|ack| ack.sequence).map_err(|cause| BusError::unavailable(subject, cause))
@@ -127,19 +145,11 @@ impl Bus {
     }
 }
 
-fn options(
-    server: &ServerAddr,
+fn report_events(
+    options: ConnectOptions,
     resets: watch::Sender<()>,
     closed: CancellationToken,
 ) -> ConnectOptions {
-    let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let options = match (server.username(), server.password()) {
-        (Some(user), Some(password)) => {
-            ConnectOptions::with_user_and_password(decode(user), decode(password))
-        }
-        (Some(token), None) => ConnectOptions::with_token(decode(token)),
-        (None, _) => ConnectOptions::new(),
-    };
     options.name("tregua").ping_interval(Duration::from_secs(10)).event_callback(move |event| {
         match event {
             _ if closed.is_cancelled() => {}
@@ -157,8 +167,13 @@ fn check_version(version: &str) -> Result<(), BusError> {
     if numbers[..] < [2, 10, 23][..] { Err(BusError::TooOld(version.into())) } else { Ok(()) }
 }
 
-async fn notice_new_streams(jetstream: jetstream::Context, resets: watch::Sender<()>) {
-    let mut known = None;
+/// Makes what is missing, if it may, and reports streams that anyone has made anew.
+async fn check_streams(
+    jetstream: jetstream::Context,
+    maker: Option<Maker>,
+    resets: watch::Sender<()>,
+) {
+    let (mut known, mut reconnections) = (None, resets.subscribe());
     loop {
         if let Ok(stream) = jetstream.get_stream(INPUTS.route.stream).await {
             let created = stream.cached_info().created;
@@ -166,7 +181,12 @@ async fn notice_new_streams(jetstream: jetstream::Context, resets: watch::Sender
                 resets.send_replace(());
             }
         }
-        tokio::time::sleep(STREAM_CHECK).await;
+        let _ = tokio::time::timeout(STREAM_CHECK, reconnections.changed()).await;
+        if let Some(maker) = maker
+            && let Err(error) = maker.ensure_all(&jetstream).await
+        {
+            tracing::debug!(%error, "cannot check the streams");
+        }
     }
 }
 
