@@ -220,7 +220,7 @@ fn assert_tells_the_story(spans: &[Span], dispute: Uuid) {
         ("classifier", "classify", "it will be retried"),
         ("classifier", "model call", "input_tokens"),
         ("reply-gate", "gate", "verdict"),
-        ("sender", "send", "queue.wait_ms"),
+        ("sender", "send to buyer", "queue.wait_ms"),
     ] {
         let is_shown = named(role, name).iter().any(|span| span.details.contains(detail));
         assert!(is_shown, "no {name} of {role} with {detail:?} in {all}");

@@ -26,6 +26,11 @@ const CLOCK_WAIT: Duration = Duration::from_secs(10);
 impl Sender {
     pub(crate) async fn send(self: Arc<Self>, job: Received<SendJob>) -> Outcome {
         let Received { dispute, body: job, .. } = job;
+        tregua_telemetry::rename_span(match job.to {
+            Recipient::Party { party, .. } => format!("send to {party}"),
+            Recipient::Solver { .. } => "send to solver".into(),
+            Recipient::Observer { .. } => "send to observer".into(),
+        });
         let (delivery, began) = (job.delivery, Instant::now());
         let attempt = loop {
             if timeout(CONNECT_WAIT, self.pool.connected()).await.is_err() {
@@ -50,6 +55,7 @@ impl Sender {
         };
         crash_point("after-relay-publish");
         if attempt != Attempt::Accepted {
+            tregua_telemetry::fail_span("no relay accepted the message");
             return Ok(self.bus.send(&INPUTS, dispute, &Input::Undelivered { delivery }).await?);
         }
         if let (Some(push), Recipient::Party { key, .. }) = (&self.push, job.to) {
