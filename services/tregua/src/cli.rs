@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Eval(commands::eval::Options),
     /// Run the review loop on a sectioned document
     Review(commands::review::Options),
+    /// Measure speed, processor time and memory on the simulator, alone or against another assistant
+    Bench(commands::bench::Options),
     /// Print a completion script for a shell
     Completions(commands::completions::Options),
     /// Bring the database's schema up to date, as the session role does when it starts
@@ -82,6 +84,7 @@ impl Command {
             Command::Classify(options) => commands::classify::run(&options).await,
             Command::Eval(options) => commands::eval::run(&options).await,
             Command::Review(options) => commands::review::run(options).await,
+            Command::Bench(options) => commands::bench::run(options).await,
             Command::Completions(options) => commands::completions::run(options).await,
             Command::Migrate(options) => commands::migrate::run(&options).await,
             Command::Simulate(options) => commands::simulate::run(options).await,

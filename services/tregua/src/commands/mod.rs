@@ -1,6 +1,7 @@
 //! One module a command.
 
 pub(crate) mod backup;
+pub(crate) mod bench;
 pub(crate) mod classify;
 pub(crate) mod completions;
 pub(crate) mod dead_letters;
