@@ -36,7 +36,14 @@ compose() { docker-compose --progress quiet "$@"; }
 demo() { compose --profile demo "$@"; }
 
 compose_down() {
-  (($1 == 0)) || demo logs --tail 25 >&2
+  local dispute
+  if (($1)); then
+    demo logs --tail 25
+    for dispute in $(demo logs --no-log-prefix simulator | awk '$1 == "wrong" && n++ < 3 { print $2 }'); do
+      demo logs | grep "$dispute" || true
+      demo exec -T session tregua disputes show "$dispute" || true
+    done
+  fi >&2
   demo down --volumes --timeout 1
 }
 
