@@ -3,7 +3,6 @@
 use nix::sys::signal::Signal;
 use serde_json::Value;
 use tregua_domain::{Party, SessionState};
-use tregua_servers::Nats;
 use tregua_sim::{Answer, Blossom, Dispute, PATIENCE, Trader, World};
 
 use crate::console::{Web, print};
@@ -226,7 +225,7 @@ async fn a_crash_and_the_loss_of_nats_lose_no_file_and_fetch_no_stored_one_again
     site.allowed.wait_for_connections(2).await.unwrap();
 
     site.rig.processes[0].end(Signal::SIGKILL).await;
-    let empty = Nats::start(site.rig.dir.path().join("anew")).await.unwrap();
+    let empty = crate::rig::Nats::start(site.rig.dir.path().join("anew")).await.unwrap();
     std::mem::replace(&mut site.rig.nats, empty).stop().await;
     site.allowed.answer(&url, Answer::Blob(blob));
     site.web = Web::run(&mut site.rig, &ROLES.join(",")).await;

@@ -3,14 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use async_nats::{ConnectOptions, ServerAddr};
 use nix::unistd::{AccessFlags, access};
-use percent_encoding::percent_decode_str;
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::migrate::Migrator;
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
-use tregua_bus::BusError;
+use tregua_bus::Bus;
 use tregua_config::Config;
 use tregua_servers::{Nats, Postgres, running_urls};
 use tregua_store::{Store, StoreError};
@@ -60,23 +58,8 @@ fn trial_folder(data_dir: &Path) -> anyhow::Result<TempDir> {
 }
 
 async fn look_at_nats(url: &str) -> anyhow::Result<String> {
-    let servers: Result<Vec<ServerAddr>, _> = url.split(',').map(|it| it.trim().parse()).collect();
-    let servers = servers.map_err(|cause| BusError::Url(cause.to_string()))?;
-    let first = servers.first().ok_or_else(|| BusError::Url("it is empty".into()))?;
-    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let options = match (first.username().map(decode), first.password().map(decode)) {
-        (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
-        (Some(token), None) => ConnectOptions::with_token(token),
-        (None, _) => ConnectOptions::new(),
-    };
-    let address = format!("{}:{}", first.host(), first.port());
-    let client = options.connect(&servers).await;
-    let client = client.map_err(|cause| BusError::Connect { address: address.clone(), cause })?;
-
+    let (client, address) = Bus::visit(url).await?;
     let version = client.server_info().version;
-    if !client.is_server_compatible(2, 10, 23) {
-        bail!(BusError::TooOld(version));
-    }
     async_nats::jetstream::new(client).query_account().await.map_err(|cause| {
         anyhow!("NATS at {address} gives no JetStream ({cause}). Start it with --jetstream")
     })?;
