@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use async_nats::{Message, ServerAddr};
 use futures::StreamExt;
-use tregua_bus::subjects::INPUTS;
-use tregua_bus::{Bus, Outgoing};
-use tregua_domain::SessionState;
+use tokio_util::sync::CancellationToken;
+use tregua_bus::subjects::{BACKLOG, Backlog, INPUTS};
+use tregua_bus::{Bus, Failure, Outgoing};
+use tregua_domain::{DisputeId, SessionState};
+use tregua_servers::Nats;
 
 use crate::rig::{Layout, Rig};
 
@@ -104,4 +106,20 @@ async fn a_message_that_cannot_be_read_fails_alone_and_is_kept() {
     };
     let causes = rig.after_a_commit(kept).await.expect("both to be kept");
     assert!(causes[0].contains("version 99") && causes[1].contains("not valid"), "{causes:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_busy_role_refuses_questions_rather_than_answer_them_late() {
+    let dir = tempfile::tempdir().unwrap();
+    let nats = Nats::start(dir.path()).await.unwrap();
+    let (bus, stop) = (Bus::connect(nats.url()).await.unwrap(), CancellationToken::new());
+    let never = bus.answer(&BACKLOG, &stop, |_| std::future::pending::<Result<Backlog, Failure>>());
+    let questions = (0..100).map(|_| bus.ask(&BACKLOG, DisputeId::NONE, &()));
+    let answers = tokio::select! {
+        biased;
+        ended = never => panic!("it stopped answering: {ended:?}"),
+        answers = futures::future::join_all(questions) => answers,
+    };
+    let causes = answers.into_iter().map(|answer| answer.unwrap_err().to_string());
+    assert_eq!(causes.filter(|cause| cause.contains("too many questions")).count(), 100 - 64);
 }

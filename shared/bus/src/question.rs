@@ -6,6 +6,7 @@ use async_nats::Request;
 use futures::{StreamExt, TryFutureExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tregua_domain::DisputeId;
@@ -18,6 +19,10 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How many questions one replica considers at once.
 const CONCURRENCY: usize = 64;
+
+/// A question that has waited this long for its turn is refused. Working off a backlog whose
+/// askers have given up would only make their next questions late too.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 impl Bus {
     pub async fn ask<Q: Serialize, A: DeserializeOwned>(
@@ -56,10 +61,14 @@ impl Bus {
     {
         let requests = self.client.queue_subscribe(question.subject, question.role.into()).await;
         let requests = requests.map_err(|cause| BusError::unavailable(question.subject, cause))?;
-        let handler = &handler;
+        let (handler, slots) = (&handler, &Semaphore::new(CONCURRENCY));
         let answer = |request: async_nats::Message| async move {
             let dispute = envelope::dispute_of(&request.payload);
-            let answer = async { handler(Received::open(&request.payload, 1)?).await };
+            let answer = async {
+                let slot = tokio::time::timeout(PATIENCE, slots.acquire()).await;
+                let _slot = slot.map_err(|_| Failure::Retry("too many questions".into()))?;
+                handler(Received::open(&request.payload, 1)?).await
+            };
             let answer = answer.inspect_err(|failure| tregua_telemetry::fail_span(failure));
             let answer = answer.instrument(envelope::span(question.role, dispute, &request)).await;
             let answer = answer.map_err(|failure| failure.to_string());
@@ -70,7 +79,7 @@ impl Bus {
                 let _ = self.client.publish(inbox, reply.payload.into()).await;
             }
         };
-        requests.take_until(stop.cancelled()).for_each_concurrent(CONCURRENCY, answer).await;
+        requests.take_until(stop.cancelled()).for_each_concurrent(None, answer).await;
         Ok(())
     }
 }
