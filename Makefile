@@ -1,4 +1,4 @@
-.PHONY: help setup demo install lint test test-interop test-faults test-deploy test-browser test-llama
+.PHONY: help setup demo install lint test test-interop test-faults test-deploy test-browser test-llama bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -32,3 +32,6 @@ test-browser: ## Test the console in Chromium
 
 test-llama: ## Test against a real llama.cpp server
 	scripts/test-llama.sh
+
+bench: ## Compare release builds of Tregua and Serbero; ARGS go to `tregua bench`
+	scripts/bench.sh $(ARGS)
