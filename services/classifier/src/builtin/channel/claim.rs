@@ -13,6 +13,10 @@ const DOUBT: f32 = 0.3;
 /// A statement stands if the thought that it is part of is this likely to say the same.
 const STANDS: f32 = 0.6;
 
+/// A false "received" is the costly error, and one less sure than this gets the same plain question
+/// as no statement.
+const RECEIVED: f32 = 0.9;
+
 /// The label that stands, which is empty if none does.
 pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
     let head = Head::claim(party);
@@ -39,7 +43,7 @@ pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
             held.confidence *= if against >= DOUBT { 1.0 - against } else { 1.0 };
         }
     }
-    held
+    if held.value == "received" && held.confidence < RECEIVED { Fact::default() } else { held }
 }
 
 fn affirms(label: &str) -> bool {
