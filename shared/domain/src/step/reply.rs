@@ -226,6 +226,10 @@ impl Step<'_> {
         if side.status_at.is_some_and(|last| now < last + interval) {
             return Err(Ignored("they had a status line a moment ago"));
         }
+        let mut queued = self.case.deliveries.iter().filter(|it| it.to.party() == Some(party));
+        if queued.any(|delivery| delivery.lines().iter().any(|line| line.is_status())) {
+            return Err(Ignored("their last status line has not reached a relay"));
+        }
         let (line, time) = if session.handoff.is_some() {
             (Line::StatusHandedOff, now)
         } else if side.awaited.is_some() {

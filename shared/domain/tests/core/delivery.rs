@@ -87,6 +87,20 @@ fn a_party_whom_our_question_has_not_reached_is_not_unresponsive() {
     assert_eq!(world.handoff(), Some(Reason::DeliveryFailed));
 }
 
+#[test]
+fn status_lines_do_not_pile_up_behind_a_relay_that_is_down() {
+    let mut world = World::mediating();
+    world.say(Seller, "un humano", &[WantsHuman]);
+    world.relay_up = false;
+    for _ in 0..2 {
+        world.wait(mins(3));
+        world.say(Seller, "¿hay alguien?", &[]);
+    }
+    world.relay_up = true;
+    world.wait(mins(1));
+    assert_eq!(world.times_heard(Seller, Line::StatusHandedOff), 1);
+}
+
 fn with_invitations_queued() -> World {
     let mut world = World::mediating();
     world.say(Buyer, "pagué a las 10", &[Paid, Details]);
