@@ -60,9 +60,10 @@ find_libfaketime() {
 mutants() {
   local target
   target=$(cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
-  mkdir "$WORK/source" "$WORK/target"
+  mkdir -p "$WORK/source" "$WORK/target/debug/deps"
   # The dependencies need no second build.
-  cp -a "$target/debug" "$WORK/target/"
+  cp -a "$target"/debug/{build,.fingerprint} "$WORK/target/debug/"
+  find "$target/debug/deps" \( -name 'lib*' -o -name '*.d' \) -exec cp -a -t "$WORK/target/debug/deps" {} +
   git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -cf - |
     tar -xmf - -C "$WORK/source"
 
