@@ -125,7 +125,8 @@ impl Replay {
                 (event.pubkey == ours.public_key(), phase)
             {
                 replay.apply(Input::TakeReady { request }, now);
-            } else if let Some((dispute, mut input)) = replay.decoder.decode(&event, now, false) {
+            } else if let Ok(Some((dispute, mut input))) = replay.decoder.decode(&event, now, false)
+            {
                 // The recorded takes have request ids of their own, not the core's.
                 if let Input::TakeAnswered { request, .. } = &mut input {
                     *request = None;

@@ -7,7 +7,7 @@ use tregua_domain::{
     Time,
 };
 use tregua_sim::World;
-use tregua_store::{Change, InboxKey, Saved, StoreError, Version};
+use tregua_store::{Change, InboxKey, Saved, StoreError, Version, Wanted};
 use uuid::Uuid;
 
 use crate::rig::Rig;
@@ -57,8 +57,9 @@ async fn a_step_is_stored_whole_or_not_at_all() {
         rig.store.save(change(&case, &audit, &job("first"))).await.unwrap(),
         Saved::Committed
     );
-    let (stored, before) = (rig.store.load(ID, Some(KEY)).await.unwrap(), rows().await);
-    assert_eq!((&stored.case, stored.is_duplicate), (&case, true));
+    let wanted = [Wanted { id: ID, keys: vec![InboxKey(ID, EventId([2; 32])), KEY] }];
+    let (stored, before) = (rig.store.load_all(&wanted).await.unwrap().remove(0), rows().await);
+    assert_eq!((&stored.case, stored.seen), (&case, vec![KEY]));
 
     assert_eq!(rig.store.save(change(&case, &audit, &job("stale"))).await.unwrap(), Saved::Stale);
 
@@ -73,10 +74,28 @@ async fn a_step_is_stored_whole_or_not_at_all() {
             "{refused:?}"
         );
     }
-    assert_eq!(
-        (rows().await, rig.store.load(ID, None).await.unwrap().version),
-        (before, stored.version)
-    );
+    assert_eq!((rows().await, rig.store.load(ID).await.unwrap().version), (before, stored.version));
+}
+
+#[tokio::test]
+async fn a_stale_change_is_left_out_of_a_commit_and_the_others_are_stored() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let (stale, audit) = opened();
+    assert_eq!(rig.store.save(change(&stale, &audit, &[])).await.unwrap(), Saved::Committed);
+
+    let fresh = Case { id: DisputeId(Uuid::from_u128(3)), ..stale.clone() };
+    let jobs = ["stale", "fresh"].map(|id| serde_json::json!({ "id": id }));
+    let changes = [change(&stale, &audit, &jobs[..1]), change(&fresh, &audit, &jobs[1..])];
+    assert_eq!(rig.store.save_all(&changes).await.unwrap(), [fresh.id]);
+
+    let outbox = sqlx::query_scalar::<_, String>("SELECT id FROM outbox").fetch_all(&rig.sql);
+    assert_eq!(outbox.await.unwrap(), ["fresh"]);
+    let absent = DisputeId(Uuid::from_u128(5));
+    let wanted = [ID, absent, fresh.id].map(|id| Wanted { id, keys: Vec::new() });
+    let loaded = rig.store.load_all(&wanted).await.unwrap();
+    let loaded: Vec<_> = loaded.into_iter().map(|it| (it.case, it.version)).collect();
+    let absent = (Case::new(absent), Version::default());
+    assert_eq!(loaded, [(stale, Version::FIRST), absent, (fresh, Version::FIRST)]);
 }
 
 fn opened() -> (Case, Vec<Audit>) {
@@ -102,9 +121,9 @@ fn change<'a>(
     Change {
         case,
         from: Version::default(),
-        inbox: Some(KEY),
+        inbox: &[KEY],
         new_messages: &[],
-        audit,
+        audit: audit.iter().map(|entry| (case.clock, entry)).collect(),
         outbox,
         wake_at: None,
     }

@@ -43,13 +43,13 @@ async fn a_second_import_adds_what_the_first_skipped_and_overwrites_nothing() {
     let first = report(&rig, "first.db").await;
     assert_eq!(first["resumed"].as_array().unwrap().len(), 4);
     assert_eq!((&first["history"], &first["bad_rows"][0]["dispute"]), (&json!(2), &json!(held)));
-    let stored = rig.store.load(asked, None).await.unwrap().case;
+    let stored = rig.store.load(asked).await.unwrap().case;
     assert_eq!(stored.transcript.len(), 4);
 
     serbero_db(&rig, "second.db").edit(Left::Asked, "DELETE FROM messages WHERE $session");
     let second = report(&rig, "second.db").await;
     assert_eq!((&second["resumed"], &second["already_here"]), (&json!([held]), &json!(7)));
-    assert_eq!(rig.store.load(asked, None).await.unwrap().case, stored);
+    assert_eq!(rig.store.load(asked).await.unwrap().case, stored);
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ mod bus;
 mod captures;
 mod cluster;
 mod commands;
+mod commits;
 mod console;
 mod conversation;
 mod database;

@@ -136,7 +136,7 @@ impl Rig {
     /// Waits until the stored case is as `wanted`, with every message delivered and every turn
     /// read. Whatever has not been sent by then is not coming.
     pub(crate) async fn at_rest(&self, dispute: Uuid, wanted: impl Fn(&Case) -> bool) -> Case {
-        let load = async || self.store.load(DisputeId(dispute), None).await.unwrap().case;
+        let load = async || self.store.load(DisputeId(dispute)).await.unwrap().case;
         let is_idle = |case: &Case| {
             let unread =
                 tregua_domain::Party::BOTH.iter().any(|&party| case.unread(party).next().is_some());

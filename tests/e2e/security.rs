@@ -46,7 +46,7 @@ async fn the_captured_preimage_and_invoice_reach_no_table_stream_or_log() {
     rig.at_rest(dispute, |_| true).await;
     replay(&recorded[at]);
     let has_order =
-        async || rig.store.load(DisputeId(dispute), None).await.unwrap().case.order().map(drop);
+        async || rig.store.load(DisputeId(dispute)).await.unwrap().case.order().map(drop);
     rig.after_a_commit(has_order).await.expect("the node's reply to be read");
     recorded[at + 1..].iter().for_each(replay);
     rig.at_rest(dispute, |case| case.status == Status::Released).await;

@@ -12,6 +12,8 @@ use uuid::Uuid;
 /// How many orders' fiat codes are kept. An older one costs a query.
 const MAX_ORDERS: usize = 50_000;
 
+pub type Decoded = Result<Option<(DisputeId, Input)>, Rejected>;
+
 /// Feed it every event in arrival order. It learns the node's settings and its orders' fiat codes
 /// as they pass, and must be told which channels to [`watch`](Decoder::watch).
 pub struct Decoder {
@@ -53,26 +55,23 @@ impl Decoder {
         }
     }
 
-    /// `None` for an event that is forged, a stranger's, our own, or of no concern to session.
-    /// `backlog` says that it came from a relay's store.
-    pub fn decode(
-        &mut self,
-        event: &Event,
-        now: Time,
-        backlog: bool,
-    ) -> Option<(DisputeId, Input)> {
-        let decoded = self.try_decode(event, now, backlog);
-        if let Err(cause) = &decoded {
-            match cause {
-                Rejected::Lacks(_) | Rejected::Unreadable
-                    if event.pubkey == self.node && !backlog =>
-                {
-                    tracing::warn!(event = %event.id, %cause, "skipped an event in the node's name");
-                }
-                _ => tracing::trace!(event = %event.id, %cause, "skipped an event"),
-            }
+    /// `None` for an order or the node's settings, which are of no concern to session. `backlog`
+    /// says that the event came from a relay's store.
+    pub fn decode(&mut self, event: &Event, now: Time, backlog: bool) -> Decoded {
+        if event.kind == DISPUTE {
+            let (dispute, revision) = mostro::revision(event, self.node, backlog)?;
+            return Ok(Some((dispute, Input::Revision(revision))));
         }
-        decoded.ok().flatten()
+        if event.kind == Kind::PrivateDirectMessage {
+            return self.message(event, now, backlog).map(Some);
+        }
+        if event.kind == ORDER {
+            let (order, currency) = mostro::order_currency(event, self.node)?;
+            self.remember(order, currency);
+        } else if event.kind == NODE_INFO {
+            self.learn(NodeInfo::decode(event, self.node)?);
+        }
+        Ok(None)
     }
 
     /// Follows the dispute's channels, or stops. Returns whether that changed anything: an older
@@ -126,28 +125,6 @@ impl Decoder {
         let id = order.id.filter(|_| order.currency.is_none())?;
         order.currency = self.currencies.get(&id).cloned();
         order.currency.is_none().then_some(id)
-    }
-
-    fn try_decode(
-        &mut self,
-        event: &Event,
-        now: Time,
-        backlog: bool,
-    ) -> Result<Option<(DisputeId, Input)>, Rejected> {
-        if event.kind == DISPUTE {
-            let (dispute, revision) = mostro::revision(event, self.node, backlog)?;
-            return Ok(Some((dispute, Input::Revision(revision))));
-        }
-        if event.kind == Kind::PrivateDirectMessage {
-            return self.message(event, now, backlog).map(Some);
-        }
-        if event.kind == ORDER {
-            let (order, currency) = mostro::order_currency(event, self.node)?;
-            self.remember(order, currency);
-        } else if event.kind == NODE_INFO {
-            self.learn(NodeInfo::decode(event, self.node)?);
-        }
-        Ok(None)
     }
 
     fn message(

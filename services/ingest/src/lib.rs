@@ -22,10 +22,10 @@ use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{BACKLOG, LOOK_UP, WATCH};
 use tregua_bus::{Bus, BusError};
 use tregua_domain::{DisputeId, Input, PubKey, Revision};
-use tregua_mostro::inbox_filter;
 use tregua_mostro::relay::Pool;
+use tregua_mostro::{Rejected, inbox_filter};
 
-pub use crate::decoder::Decoder;
+pub use crate::decoder::{Decoded, Decoder};
 pub use crate::evidence::{Fetcher, FetcherError};
 use crate::outbox::Outbox;
 use crate::progress::Progress;
@@ -107,7 +107,7 @@ pub async fn run(
 }
 
 impl Ingest {
-    async fn decode(&self, event: &Event, backlog: bool) -> Option<(DisputeId, Input)> {
+    async fn decode(&self, event: &Event, backlog: bool) -> Decoded {
         // A long backlog is all computation, and must leave the thread to others now and then.
         tokio::task::consume_budget().await;
         if event.pubkey == self.node
@@ -116,14 +116,23 @@ impl Ingest {
         {
             lock(&self.decoder).learn(info);
         }
-        let decoded = lock(&self.decoder).decode(event, SystemTime::now().into(), backlog)?;
-        if let (dispute, Input::Revision(revision)) = &decoded {
-            let mut newest = lock(&self.newest);
-            if newest.get(dispute).is_none_or(|known| known.at < revision.at) {
-                newest.insert(*dispute, revision.clone());
+        let decoded = lock(&self.decoder).decode(event, SystemTime::now().into(), backlog);
+        match &decoded {
+            Ok(Some((dispute, Input::Revision(revision)))) => {
+                let mut newest = lock(&self.newest);
+                if newest.get(dispute).is_none_or(|known| known.at < revision.at) {
+                    newest.insert(*dispute, revision.clone());
+                }
             }
+            Ok(_) => {}
+            Err(cause @ (Rejected::Lacks(_) | Rejected::Unreadable))
+                if event.pubkey == self.node && !backlog =>
+            {
+                tracing::warn!(event = %event.id, %cause, "skipped an event in the node's name");
+            }
+            Err(cause) => tracing::trace!(event = %event.id, %cause, "skipped an event"),
         }
-        Some(decoded)
+        decoded
     }
 
     /// The dispute's newest known revision, as one read from a relay's store.

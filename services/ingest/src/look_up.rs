@@ -33,7 +33,7 @@ impl Ingest {
             let Ok(events) = answer else { continue };
             answered = true;
             for event in &events {
-                if self.decode(event, true).await.is_some() {
+                if let Ok(Some(_)) = self.decode(event, true).await {
                     deadline = deadline.min(Instant::now() + STRAGGLERS);
                 }
             }
@@ -56,7 +56,7 @@ impl Ingest {
         let deadline = Instant::now() + ORDER_WAIT;
         while let Ok(Some(answer)) = timeout_at(deadline, answers.next()).await {
             for event in answer.iter().flatten() {
-                self.decode(event, true).await;
+                let _ = self.decode(event, true).await;
             }
             if lock(&self.decoder).complete(input).is_none() {
                 return;

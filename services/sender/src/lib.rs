@@ -32,7 +32,7 @@ const TAKES_IN_FLIGHT: usize = 16;
 
 /// The other jobs wait here for their turn to ask. With more questions out, a slow session would
 /// spend all its time on those that have timed out, and never catch up.
-const PERMITS_IN_FLIGHT: usize = 8;
+const PERMITS_IN_FLIGHT: usize = 48;
 
 /// How long work in hand may go on after `stop`. What is cut short is delivered again.
 const DRAIN: Duration = Duration::from_secs(3);

@@ -1,120 +1,185 @@
-//! One input, applied: load, step, commit if nobody else has, else start again.
+//! Inputs, applied: load, step, commit if nobody else has, else start again.
+//!
+//! The inputs that arrive during one commit share the next. So a lone input waits for nothing, and
+//! under load a read and a flush serve many.
 
 mod observe;
+mod steps;
 
-use std::hash::{BuildHasher, RandomState};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Mutex;
-use tracing::Instrument;
-use tregua_bus::{BusError, Failure, Outgoing, crash_point};
-use tregua_domain::{DisputeId, Input, Job, Permit, Rules};
-use tregua_store::{Change, InboxKey, Saved, Store, Version};
-use tregua_telemetry::{discard_span, dispute_span, metrics, rename_span};
+use futures::FutureExt;
+use tokio::sync::{mpsc, oneshot};
+use tracing::Span;
+use tregua_bus::{Failure, crash_point};
+use tregua_domain::{DisputeId, Input, Permit, Rules};
+use tregua_store::{InboxKey, Store, Wanted};
+use tregua_telemetry::{dispute_span, metrics, rename_span};
 
-use self::observe::Before;
+use self::steps::{Steps, Verdict};
 use crate::alarm::Alarm;
 use crate::failure;
 use crate::outbox::Outbox;
 
+/// The most inputs in one commit.
+const BATCH: usize = 128;
+
 /// Each conflict means that another replica made progress, so this many is a very busy case.
 const MAX_CONFLICTS: u32 = 16;
 
-/// How soon to look again at a timer that waits for a backlog.
-const HELD_TIMER: Duration = Duration::from_millis(500);
+/// Every input waits for the commit in hand, so a connection that hangs must be given up.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Cases {
     pub(crate) store: Store,
     pub(crate) alarm: Alarm,
     rules: Arc<Rules>,
     outbox: Outbox,
-    /// They spare this replica conflicts with itself. Correctness rests on the version alone.
-    locks: [Mutex<()>; 256],
-    hasher: RandomState,
+    /// Each caller waits for its answer, and the callers are bounded.
+    queue: mpsc::UnboundedSender<Waiting>,
+}
+
+/// An input, and the caller who waits for its commit.
+pub(crate) struct Waiting {
+    dispute: DisputeId,
+    input: Input,
+    span: Span,
+    conflicts: u32,
+    reply: oneshot::Sender<Result<Permit, Failure>>,
 }
 
 impl Cases {
-    pub(crate) fn new(store: Store, rules: Arc<Rules>, outbox: Outbox) -> Cases {
-        let locks = std::array::from_fn(|_| Mutex::new(()));
-        Cases { store, alarm: Alarm::new(), rules, outbox, locks, hasher: RandomState::new() }
+    /// Nothing is applied unless [`Cases::commit_all`] runs with the receiver.
+    pub(crate) fn new(
+        store: Store,
+        rules: Arc<Rules>,
+        outbox: Outbox,
+    ) -> (Cases, mpsc::UnboundedReceiver<Waiting>) {
+        let (queue, queued) = mpsc::unbounded_channel();
+        (Cases { store, alarm: Alarm::new(), rules, outbox, queue }, queued)
     }
 
+    /// Returns once the input's step is committed.
     pub(crate) async fn apply(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
-        // Feedback travels under no dispute, so the bus has made no span for it.
-        if matches!(input, Input::Feedback(_)) {
-            let span = dispute_span("session", input.name(), dispute, None);
-            return self.until_committed(dispute, input).instrument(span).await;
-        }
-        self.until_committed(dispute, input).await
-    }
-
-    async fn until_committed(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
-        rename_span(input.name());
-        let _one_at_a_time =
-            self.locks[usize::from(self.hasher.hash_one(dispute).to_le_bytes()[0])].lock().await;
-        for _ in 0..MAX_CONFLICTS {
-            if let Some(permit) = self.attempt(dispute, input.clone()).await? {
-                return Ok(permit);
-            }
-            metrics::version_conflict();
-            tracing::debug!(input = input.name(), "version conflict; stepping again");
-        }
-        Err(Failure::Retry("the case keeps changing under this step".into()))
-    }
-
-    /// `None` if another replica committed first.
-    async fn attempt(&self, dispute: DisputeId, input: Input) -> Result<Option<Permit>, Failure> {
-        // Replayed feedback must not be filed again under a later brief.
-        let scope = if matches!(input, Input::Feedback(_)) { DisputeId::NONE } else { dispute };
-        let inbox = input.event().map(|event| InboxKey(scope, event));
-        let loaded = self.store.load(dispute, inbox).await.map_err(failure)?;
-        if loaded.is_duplicate {
-            discard_span();
-            return Ok(Some(Permit::Cancelled));
-        }
-
-        let before = Before::of(&loaded, &input);
-        let (stored, held) =
-            (loaded.case.transcript.len(), input == Input::Tick { catching_up: true });
-        let last_step = loaded.case.clock;
-        let (case, effects) = tregua_domain::step(loaded.case, input, loaded.now, &self.rules);
-        if !case.is_known() || case.clock == last_step {
-            discard_span();
-            return Ok(Some(Permit::Cancelled));
-        }
-        let earliest = if held { loaded.now + HELD_TIMER } else { loaded.now };
-        let wake_at = tregua_domain::wake_at(&case, &self.rules).map(|at| at.max(earliest));
-        let jobs = messages(dispute, loaded.version, &effects.jobs)?;
-        let new_messages = case.transcript.get(stored..).unwrap_or_default();
-        let change = Change {
-            case: &case,
-            from: loaded.version,
-            inbox,
-            new_messages,
-            audit: &effects.audit,
-            outbox: &jobs,
-            wake_at,
+        let span = match input {
+            // It travels under no dispute, so the bus has made no span for it.
+            Input::Feedback(_) => dispute_span("session", input.name(), dispute, None),
+            _ => Span::current(),
         };
-        crash_point("before-commit");
-        if self.store.save(change).await.map_err(failure)? == Saved::Stale {
-            return Ok(None);
-        }
+        span.in_scope(|| rename_span(input.name()));
+        let (reply, answer) = oneshot::channel();
+        let _ = self.queue.send(Waiting { dispute, input, span, conflicts: 0, reply });
+        answer.await.unwrap_or_else(|_| Err(Failure::Retry("session is stopping".into())))
+    }
 
-        crash_point("after-commit");
-        before.report(&case, &effects);
-        self.outbox.hand_over(jobs);
-        if let Some(at) = wake_at {
-            self.alarm.ring_within(at.since(loaded.now));
+    /// Commits one batch after another, for as long as it is polled.
+    pub(crate) async fn commit_all(&self, mut queued: mpsc::UnboundedReceiver<Waiting>) {
+        let mut batch = Vec::new();
+        while !batch.is_empty() || queued.recv_many(&mut batch, BATCH).await > 0 {
+            let room = BATCH - batch.len();
+            batch.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(room));
+            batch = self.commit(batch).await;
         }
-        Ok(Some(effects.permit))
+    }
+
+    /// Returns the inputs that need another round.
+    async fn commit(&self, mut batch: Vec<Waiting>) -> Vec<Waiting> {
+        batch.sort_by_key(|waiting| (waiting.dispute, precedence(&waiting.input)));
+        match self.attempt(&batch).await {
+            // One input is at fault, and must fail alone.
+            Err(Failure::GiveUp(_)) if batch.len() > 1 => {
+                let mut again = Vec::new();
+                for waiting in batch {
+                    let alone = vec![waiting];
+                    let verdicts = self.attempt(&alone).await;
+                    again.extend(answer(alone, verdicts));
+                }
+                again
+            }
+            verdicts => answer(batch, verdicts),
+        }
+    }
+
+    /// A verdict for each input, in order.
+    async fn attempt(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failure> {
+        let attempt = AssertUnwindSafe(self.load_step_and_save(batch)).catch_unwind();
+        let attempt = tokio::time::timeout(PATIENCE, attempt).await;
+        let attempt = attempt.map_err(|_| Failure::Retry("PostgreSQL does not answer".into()))?;
+        attempt.unwrap_or_else(|_| Err(Failure::GiveUp("the step panicked".into())))
+    }
+
+    async fn load_step_and_save(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failure> {
+        let by_dispute = || batch.chunk_by(|one, next| one.dispute == next.dispute);
+        let wanted = |inputs: &[Waiting]| Wanted {
+            id: inputs[0].dispute,
+            keys: inputs.iter().filter_map(Waiting::inbox_key).collect(),
+        };
+        let wanted: Vec<_> = by_dispute().map(wanted).collect();
+        let loaded = self.store.load_all(&wanted).await.map_err(failure)?;
+        let stepped = loaded.into_iter().zip(by_dispute());
+        let stepped = stepped.map(|(loaded, inputs)| Steps::take(loaded, inputs, &self.rules));
+        let stepped = stepped.collect::<Result<Vec<_>, _>>()?;
+
+        let changes: Vec<_> = stepped.iter().filter_map(Steps::change).collect();
+        let mut saved = Vec::new();
+        if !changes.is_empty() {
+            crash_point("before-commit");
+            saved = self.store.save_all(&changes).await.map_err(failure)?;
+            crash_point("after-commit");
+        }
+        let verdicts = |steps: Steps| steps.conclude(&saved, &self.outbox, &self.alarm);
+        Ok(stepped.into_iter().flat_map(verdicts).collect())
     }
 }
 
-/// A job that the core issues again comes from a later step, so JetStream sees a new id.
-fn messages(dispute: DisputeId, step: Version, jobs: &[Job]) -> Result<Vec<Outgoing>, BusError> {
-    let message = |(index, job)| {
-        Ok(Outgoing::job(dispute, job)?.with_id(format!("{dispute}/{step}/{index}")))
+impl Waiting {
+    fn inbox_key(&self) -> Option<InboxKey> {
+        // Replayed feedback must not be filed again under a later brief.
+        let is_feedback = matches!(self.input, Input::Feedback(_));
+        let scope = if is_feedback { DisputeId::NONE } else { self.dispute };
+        self.input.event().map(|event| InboxKey(scope, event))
+    }
+}
+
+/// News goes first, so that no timer fires and no permit is given in ignorance of it.
+fn precedence(input: &Input) -> u8 {
+    match input {
+        Input::Sealed { .. } | Input::TakeReady { .. } => 2,
+        Input::Tick { .. } => 1,
+        _ => 0,
+    }
+}
+
+/// Answers the callers whose inputs are settled, and returns the rest.
+fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<Waiting> {
+    let verdicts = match verdicts {
+        Ok(verdicts) => verdicts,
+        Err(failure) => {
+            batch.into_iter().for_each(|waiting| drop(waiting.reply.send(Err(failure.clone()))));
+            return Vec::new();
+        }
     };
-    jobs.iter().enumerate().map(message).collect()
+    let mut again = Vec::new();
+    for (mut waiting, verdict) in batch.into_iter().zip(verdicts) {
+        match verdict {
+            Verdict::Applied(permit) => drop(waiting.reply.send(Ok(permit))),
+            Verdict::Deferred => again.push(waiting),
+            Verdict::Conflict if waiting.conflicts == MAX_CONFLICTS => {
+                let busy = Failure::Retry("the case keeps changing under this step".into());
+                let _ = waiting.reply.send(Err(busy));
+            }
+            Verdict::Conflict => {
+                metrics::version_conflict();
+                let input = waiting.input.name();
+                waiting
+                    .span
+                    .in_scope(|| tracing::debug!(input, "version conflict; stepping again"));
+                waiting.conflicts += 1;
+                again.push(waiting);
+            }
+        }
+    }
+    again
 }

@@ -41,7 +41,8 @@ pub async fn run(
 ) -> Result<(), BusError> {
     let (outbox, to_publish) = outbox::channel();
     let retention = rules.retention;
-    let cases = Arc::new(Cases::new(store.clone(), rules, outbox));
+    let (cases, to_commit) = Cases::new(store.clone(), rules, outbox);
+    let cases = Arc::new(cases);
     let drained = CancellationToken::new();
     let (for_inputs, for_letters) = (cases.clone(), cases.clone());
 
@@ -66,7 +67,9 @@ pub async fn run(
         let answers = [permits.boxed(), lists.boxed(), files.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
-    tokio::join!(stepping.boxed(), outbox::run(&bus, &store, to_publish, &drained)).0
+    let committing = drained.run_until_cancelled(cases.commit_all(to_commit));
+    let publishing = outbox::run(&bus, &store, to_publish, &drained);
+    tokio::join!(stepping.boxed(), committing.boxed(), publishing).0
 }
 
 async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {

@@ -59,6 +59,9 @@ impl Role {
     /// Reads only the secrets that this role holds.
     pub(crate) fn prepare(self, config: &Config) -> anyhow::Result<Prepared> {
         let slots = config.service.concurrency;
+        // A job that would wait here for the model is better left to another replica.
+        let model = config.judge.model.as_ref();
+        let model_slots = model.map_or(slots, |model| slots.min(model.max_concurrency));
         let (node, relays) =
             (PublicKey::from_byte_array(config.mostro.pubkey.0), config.mostro.relays.clone());
         Ok(match self {
@@ -83,7 +86,7 @@ impl Role {
             Role::Classifier => {
                 let classifier = Classifier::from_config(config)?;
                 prepared(async move |w| {
-                    tregua_classifier::run(w.bus, classifier, slots, w.stop).await;
+                    tregua_classifier::run(w.bus, classifier, model_slots, w.stop).await;
                     Ok(())
                 })
             }
@@ -97,7 +100,7 @@ impl Role {
             Role::Writer => {
                 let writer = Writer::from_config(config)?;
                 prepared(async move |w| {
-                    tregua_writer::run(w.bus, writer, slots, w.stop).await;
+                    tregua_writer::run(w.bus, writer, model_slots, w.stop).await;
                     Ok(())
                 })
             }

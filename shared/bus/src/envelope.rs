@@ -137,3 +137,34 @@ pub(crate) fn span(role: &'static str, dispute: DisputeId, message: &async_nats:
 pub(crate) fn short_name(subject: &str) -> &str {
     subject.rsplit('.').next().unwrap_or(subject)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use tregua_domain::{Input, RequestId};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_message_reads_back_and_the_error_for_a_damaged_one_quotes_nothing(
+            text in "(?s:.){0,12}", at: Index, cut in 0..4usize, junk: [u8; 2],
+        ) {
+            let dispute: DisputeId = "6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f".parse().unwrap();
+            let input = Input::TakeImpossible { request: RequestId(7), reason: format!("XYZZY{text}") };
+            let mut payload = subjects::INPUTS.message(dispute, &input).unwrap().payload.into_bytes();
+            let read = Received::<Input>::open(&payload, 1).unwrap();
+            prop_assert_eq!((read.dispute, read.body, dispute_of(&payload)), (dispute, input, dispute));
+
+            let at = at.index(payload.len());
+            payload.splice(at..payload.len().min(at + cut), junk);
+            match Received::<Input>::open(&payload, 1) {
+                Ok(read) => prop_assert_eq!(read.dispute, dispute_of(&payload)),
+                Err(error) => prop_assert!(!error.is_transient() && !error.to_string().contains("XYZZY")),
+            }
+        }
+    }
+}

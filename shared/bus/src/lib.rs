@@ -18,3 +18,9 @@ pub use crate::crash::crash_point;
 pub use crate::envelope::{Outgoing, Received};
 pub use crate::error::BusError;
 pub use crate::worker::{Failure, Outcome};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -28,7 +28,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(5);
 pub type Outcome = Result<(), Failure>;
 
 /// The cause is logged and stored, so it must hold no party text.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Failure {
     /// Deliver the message again, soon.
     #[error("{0}")]

@@ -51,7 +51,7 @@ impl Service {
             listen: listen.unwrap_or((Ipv4Addr::LOCALHOST, 8480).into()),
             log_filter: log_filter.unwrap_or_else(|| "info".into()),
             prompts_dir: tregua.parse("prompts_dir", values::path)?.map(|dir| root.resolve(dir)),
-            concurrency: tregua.count("concurrency", 1..=1024)?.unwrap_or(16),
+            concurrency: tregua.count("concurrency", 1..=1024)?.unwrap_or(64),
             serbero_db: serbero_db.unwrap_or_else(|| "serbero.db".into()),
         })
     }

@@ -17,3 +17,9 @@ pub use crate::data::transcript;
 pub use crate::error::Error;
 pub use crate::prompt::Prompt;
 pub use crate::questions::{Answer, Answers, Questionnaire};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -9,6 +9,7 @@ use crate::outgoing::dated_after;
 use crate::{Rejected, SealError, public_key};
 
 pub struct Channel {
+    ours: PublicKey,
     trade_key: PublicKey,
     conversation: Keys,
     signer: Keys,
@@ -25,7 +26,7 @@ impl Channel {
         let trade_key = public_key(trade_key);
         let (conversation, signer) =
             derive_chat_keys(ours, &trade_key).map_err(|_| SealError::Key)?;
-        Ok(Channel { trade_key, conversation, signer })
+        Ok(Channel { ours: ours.public_key(), trade_key, conversation, signer })
     }
 
     /// The author of every event in the channel, whoever speaks.
@@ -43,9 +44,12 @@ impl Channel {
         backlog: bool,
     ) -> Result<PartyMessage, Rejected> {
         let now = Timestamp::from_secs(now.secs());
-        let note =
-            unwrap_chat_message(&self.conversation, &self.author(), &[self.trade_key], event, now)
-                .map_err(|_| Rejected::Unreadable)?;
+        let speakers = [self.trade_key, self.ours];
+        let note = unwrap_chat_message(&self.conversation, &self.author(), &speakers, event, now)
+            .map_err(|_| Rejected::Unreadable)?;
+        if note.sender != self.trade_key {
+            return Err(Rejected::Echo);
+        }
         let Lifted { text, attachment, shared_key } = lift(note.content);
         Ok(PartyMessage {
             event: EventId(note.inner_event_id.to_bytes()),

@@ -11,6 +11,8 @@ pub enum Rejected {
     Lacks(&'static str),
     #[error("it says nothing that Tregua acts on")]
     Irrelevant,
+    #[error("it is Tregua's own")]
+    Echo,
 }
 
 /// Why an event could not be built. Trying again will not help.

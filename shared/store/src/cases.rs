@@ -1,43 +1,53 @@
-//! Reading a case, and writing one step of it under an optimistic lock.
+//! Reading cases, and writing them under an optimistic lock.
 
 use std::fmt;
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use tregua_domain::audit::Audit;
 use tregua_domain::case::Message;
-use tregua_domain::{Case, DisputeId, EventId, Lifecycle, PubKey, SessionState, Time, Watch};
+use tregua_domain::{
+    Case, DisputeId, EventId, Holder, Lifecycle, SessionState, Status, Time, Watch,
+};
 use uuid::Uuid;
 
 use crate::{Store, StoreError, outbox};
 
-/// How many steps a case has had. Zero if it is not stored.
+/// How many times a case has been stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Version(i64);
 
 /// A relay event, and the dispute under which it is let in once.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InboxKey(pub DisputeId, pub EventId);
+
+/// A case to load, and the inbox keys to look for with it.
+#[derive(Debug, Serialize)]
+pub struct Wanted {
+    pub id: DisputeId,
+    pub keys: Vec<InboxKey>,
+}
 
 #[derive(Debug)]
 pub struct Loaded {
     pub case: Case,
     pub version: Version,
-    /// The inbox has the key.
-    pub is_duplicate: bool,
+    /// The wanted keys that the inbox has.
+    pub seen: Vec<InboxKey>,
     /// The database's clock: the one that all replicas share.
     pub now: Time,
 }
 
-/// All that one step writes.
+/// All that one or more steps of a case write.
 pub struct Change<'a, M> {
     pub case: &'a Case,
-    /// The version that the step started from.
+    /// The version that the first step started from.
     pub from: Version,
-    pub inbox: Option<InboxKey>,
+    pub inbox: &'a [InboxKey],
     pub new_messages: &'a [Message],
-    pub audit: &'a [Audit],
+    /// Each with the time of its step.
+    pub audit: Vec<(Time, &'a Audit)>,
     /// Each serialises to an object with a unique `id`. The caller has them in hand for a few
     /// seconds; after that [`Store::sweep_outbox`] offers them to any replica.
     pub outbox: &'a [M],
@@ -52,105 +62,103 @@ pub enum Saved {
     Stale,
 }
 
+/// A change as `save.sql` reads it.
+#[derive(Serialize)]
+struct Row<'a, M> {
+    id: DisputeId,
+    version: i64,
+    lifecycle: Lifecycle,
+    holder: Option<Holder>,
+    status: Status,
+    opened_at: DateTime<Utc>,
+    escrow_ends_at: Option<DateTime<Utc>>,
+    watch: Option<Watch>,
+    wake_at: Option<DateTime<Utc>>,
+    updated_at: DateTime<Utc>,
+    retained_since: Option<DateTime<Utc>>,
+    state: &'a Case,
+    inbox: &'a [InboxKey],
+    messages: &'a [Message],
+    audit: Vec<(DateTime<Utc>, &'a Audit)>,
+    outbox: &'a [M],
+    sessions: Vec<u32>,
+    moves: Vec<SessionState>,
+    ends_in: Option<SessionState>,
+    erases: bool,
+}
+
 impl Store {
-    pub async fn load(&self, id: DisputeId, inbox: Option<InboxKey>) -> Result<Loaded, StoreError> {
-        type Row =
-            (Option<i64>, Option<Json<Case>>, Option<Json<Vec<Message>>>, bool, DateTime<Utc>);
-        let (version, case, transcript, is_duplicate, now): Row = sqlx::query_as(
-            "SELECT version, state,
-                    (SELECT jsonb_agg(message ORDER BY id) FROM messages WHERE dispute_id = $1) AS transcript,
-                    EXISTS (SELECT FROM inbox WHERE dispute_id = $2 AND event_id = $3),
-                    clock_timestamp()
-             FROM (SELECT) AS always LEFT JOIN disputes ON id = $1",
-        )
-        .bind(id.0)
-        .bind(inbox.map(|InboxKey(scope, _)| scope.0))
-        .bind(inbox.map(|InboxKey(_, event)| event.0))
-        .fetch_one(&self.pool)
-        .await?;
-        let mut case = case.map_or_else(|| Case::new(id), |Json(case)| case);
-        case.transcript = transcript.map(|Json(transcript)| transcript).unwrap_or_default();
-        Ok(Loaded { case, version: Version(version.unwrap_or(0)), is_duplicate, now: now.into() })
+    pub async fn load(&self, id: DisputeId) -> Result<Loaded, StoreError> {
+        let loaded = self.load_all(&[Wanted { id, keys: Vec::new() }]).await?.pop();
+        Ok(loaded.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    /// One for each that is wanted, in order. A case that is not stored comes as a new one.
+    pub async fn load_all(&self, wanted: &[Wanted]) -> Result<Vec<Loaded>, StoreError> {
+        type List<T> = Option<Json<Vec<T>>>;
+        type Row = (Option<i64>, Option<Json<Case>>, List<Message>, List<InboxKey>, DateTime<Utc>);
+        let rows = sqlx::query_as(include_str!("load.sql")).bind(Json(wanted));
+        let loaded = |((version, case, transcript, seen, now), wanted): (Row, &Wanted)| {
+            let mut case = case.map_or_else(|| Case::new(wanted.id), |Json(case)| case);
+            case.transcript = transcript.unwrap_or_default().0;
+            let (version, seen) = (Version(version.unwrap_or(0)), seen.unwrap_or_default().0);
+            Loaded { case, version, seen, now: now.into() }
+        };
+        Ok(rows.fetch_all(&self.pool).await?.into_iter().zip(wanted).map(loaded).collect())
     }
 
     pub async fn save<M: Serialize>(&self, change: Change<'_, M>) -> Result<Saved, StoreError> {
-        let case = change.case;
-        let (sessions, states): (Vec<i32>, Vec<String>) =
-            change.audit.iter().filter_map(session_move).unzip();
-        let written = sqlx::query(include_str!("save.sql"))
-            .bind(case.id.0)
-            .bind(change.from.0)
-            .bind(case.lifecycle.to_string())
-            .bind(case.holder.map(|holder| holder.to_string()))
-            .bind(case.status.to_string())
-            .bind(case.opened_at.utc())
-            .bind(case.order().and_then(|order| order.escrow_ends_at).map(Time::utc))
-            .bind((case.lifecycle != Lifecycle::Resolved).then(|| Json(case.watch())))
-            .bind(change.wake_at.map(Time::utc))
-            .bind(case.clock.utc())
-            .bind(Json(case))
-            .bind(change.inbox.map(|InboxKey(scope, _)| scope.0))
-            .bind(change.inbox.map(|InboxKey(_, event)| event.0))
-            .bind(Json(change.new_messages))
-            .bind(Json(change.audit))
-            .bind(Json(change.outbox))
-            .bind(outbox::LEASE)
-            .bind(sessions)
-            .bind(states)
-            .bind(case.session.as_ref().map(|session| session.state.to_string()))
-            .bind(case.retained_since().map(Time::utc))
-            .bind(change.audit.contains(&Audit::Erased))
-            .execute(&self.pool)
-            .await?;
-        Ok(if written.rows_affected() == 1 { Saved::Committed } else { Saved::Stale })
+        let is_stale = self.save_all(&[change]).await?.is_empty();
+        Ok(if is_stale { Saved::Stale } else { Saved::Committed })
     }
 
-    /// Up to `limit` of the disputes that have not ended, in order of id.
-    pub async fn watch_list(
+    /// Commits changes to different cases together, and returns the cases that were not stale.
+    /// If PostgreSQL refuses one change, it writes none.
+    pub async fn save_all<M: Serialize>(
         &self,
-        after: Option<DisputeId>,
-        limit: u16,
-    ) -> Result<Vec<Watch>, StoreError> {
-        let page: Vec<Json<Watch>> = sqlx::query_scalar(
-            "SELECT watch FROM disputes WHERE watch IS NOT NULL AND id > $1 ORDER BY id LIMIT $2",
-        )
-        .bind(after.unwrap_or(DisputeId::NONE).0)
-        .bind(i64::from(limit))
-        .fetch_all(&self.pool)
-        .await?;
-        Ok(page.into_iter().map(|Json(watch)| watch).collect())
-    }
-
-    /// The dispute that a solver meant at time `at`: the `named` one if it was known by then, else
-    /// that of their last brief.
-    pub async fn dispute_meant(
-        &self,
-        solver: PubKey,
-        named: Option<DisputeId>,
-        at: Time,
-    ) -> Result<Option<DisputeId>, StoreError> {
-        let id: Option<Uuid> = sqlx::query_scalar(
-            "SELECT coalesce(
-                 (SELECT id FROM disputes WHERE id = $2 AND created_at <= $3),
-                 (SELECT dispute_id FROM audit
-                  WHERE entry -> 'brief' = 'true' AND entry #>> '{to,key}' = $1 AND at <= $3
-                  ORDER BY at DESC LIMIT 1))",
-        )
-        .bind(solver.to_string())
-        .bind(named.map(|id| id.0))
-        .bind(at.utc())
-        .fetch_one(&self.pool)
-        .await?;
-        Ok(id.map(DisputeId))
+        changes: &[Change<'_, M>],
+    ) -> Result<Vec<DisputeId>, StoreError> {
+        let rows: Vec<_> = changes.iter().map(Change::row).collect();
+        let saved = sqlx::query_scalar(include_str!("save.sql")).bind(Json(rows));
+        let saved: Vec<Uuid> = saved.bind(outbox::LEASE).fetch_all(&self.pool).await?;
+        Ok(saved.into_iter().map(DisputeId).collect())
     }
 }
 
-fn session_move(entry: &Audit) -> Option<(i32, String)> {
-    match *entry {
-        Audit::SessionOpened { session } => {
-            Some((session.cast_signed(), SessionState::Opening.to_string()))
+impl<M> Change<'_, M> {
+    fn row(&self) -> Row<'_, M> {
+        let case = self.case;
+        let entries = || self.audit.iter().map(|&(_, entry)| entry);
+        let (sessions, moves) = entries().filter_map(session_move).unzip();
+        Row {
+            id: case.id,
+            version: self.from.0 + 1,
+            lifecycle: case.lifecycle,
+            holder: case.holder,
+            status: case.status,
+            opened_at: case.opened_at.utc(),
+            escrow_ends_at: case.order().and_then(|order| order.escrow_ends_at).map(Time::utc),
+            watch: (case.lifecycle != Lifecycle::Resolved).then(|| case.watch()),
+            wake_at: self.wake_at.map(Time::utc),
+            updated_at: case.clock.utc(),
+            retained_since: case.retained_since().map(Time::utc),
+            state: case,
+            inbox: self.inbox,
+            messages: self.new_messages,
+            audit: self.audit.iter().map(|&(at, entry)| (at.utc(), entry)).collect(),
+            outbox: self.outbox,
+            sessions,
+            moves,
+            ends_in: case.session.as_ref().map(|session| session.state),
+            erases: entries().any(|entry| *entry == Audit::Erased),
         }
-        Audit::Transition { session, to, .. } => Some((session.cast_signed(), to.to_string())),
+    }
+}
+
+fn session_move(entry: &Audit) -> Option<(u32, SessionState)> {
+    match *entry {
+        Audit::SessionOpened { session } => Some((session, SessionState::Opening)),
+        Audit::Transition { session, to, .. } => Some((session, to)),
         _ => None,
     }
 }

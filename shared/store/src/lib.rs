@@ -8,6 +8,7 @@ mod cases;
 mod dead_letters;
 mod error;
 mod evidence;
+mod finding;
 mod imports;
 mod outbox;
 mod retention;
@@ -20,7 +21,7 @@ use sqlx::migrate::Migrator;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool};
 
-pub use crate::cases::{Change, InboxKey, Loaded, Saved, Version};
+pub use crate::cases::{Change, InboxKey, Loaded, Saved, Version, Wanted};
 pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};

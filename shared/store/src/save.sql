@@ -1,27 +1,43 @@
--- One step of one case, as one statement and so one transaction. Everything hangs on `saved`: if
--- the version has moved, it is empty, nothing is written and no row is returned.
-WITH saved AS (
-    INSERT INTO disputes (id, version, lifecycle, holder, status, opened_at, escrow_ends_at, watch, wake_at, updated_at, state, retained_since)
-    VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $21)
+-- Changes to several cases, as one statement and so one transaction. A case whose version has moved
+-- is missing from `saved`, so nothing of its change is written. The others are returned.
+WITH changes AS (
+    SELECT * FROM jsonb_to_recordset($1) AS change (
+        id uuid, version bigint, lifecycle text, holder text, status text, opened_at timestamptz,
+        escrow_ends_at timestamptz, watch jsonb, wake_at timestamptz, updated_at timestamptz,
+        retained_since timestamptz, state jsonb, inbox jsonb, messages jsonb, audit jsonb, outbox jsonb,
+        sessions integer[], moves text[], ends_in text, erases boolean)
+), written AS (
+    INSERT INTO disputes (id, version, lifecycle, holder, status, opened_at, escrow_ends_at, watch, wake_at, updated_at, retained_since, state)
+    SELECT id, version, lifecycle, holder, status, opened_at, escrow_ends_at, watch, wake_at, updated_at, retained_since, state
+    FROM changes
+    -- Every replica locks in this order, so none deadlocks with another.
+    ORDER BY id
     ON CONFLICT (id) DO UPDATE
-    SET (version, lifecycle, holder, status, opened_at, escrow_ends_at, watch, wake_at, updated_at, state, retained_since)
-      = ($2 + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $21)
-    WHERE disputes.version = $2
-    RETURNING id, version, updated_at
+    SET (version, lifecycle, holder, status, opened_at, escrow_ends_at, watch, wake_at, updated_at, retained_since, state)
+      = (excluded.version, excluded.lifecycle, excluded.holder, excluded.status, excluded.opened_at, excluded.escrow_ends_at,
+         excluded.watch, excluded.wake_at, excluded.updated_at, excluded.retained_since, excluded.state)
+    WHERE disputes.version = excluded.version - 1
+    RETURNING id
+), saved AS (
+    SELECT id, version, inbox, messages, audit, outbox, sessions, moves, ends_in, erases FROM changes JOIN written USING (id)
 ), inboxed AS (
-    INSERT INTO inbox SELECT $12, $13 FROM saved WHERE $13::bytea IS NOT NULL ON CONFLICT DO NOTHING
+    INSERT INTO inbox
+    SELECT (key ->> 0)::uuid, decode(key ->> 1, 'hex') FROM saved, jsonb_array_elements(inbox) AS key
+    ON CONFLICT DO NOTHING
 ), appended AS (
-    INSERT INTO messages SELECT saved.id, (message ->> 'id')::integer, message FROM saved, jsonb_array_elements($14) AS message
+    INSERT INTO messages SELECT id, (message ->> 'id')::integer, message FROM saved, jsonb_array_elements(messages) AS message
+), erasing AS (
+    SELECT array_agg(id) AS ids FROM saved WHERE erases
 ), erased AS (
-    -- Evidence goes with its message.
-    DELETE FROM messages USING saved WHERE $22 AND dispute_id = $1
+    -- Evidence goes with its message. The first test spares the table a scan, whatever the plan.
+    DELETE FROM messages WHERE (TABLE erasing) IS NOT NULL AND dispute_id = ANY ((TABLE erasing)::uuid[])
 ), unburied AS (
-    DELETE FROM dead_letters USING saved WHERE $22 AND dispute_id = $1
+    DELETE FROM dead_letters WHERE (TABLE erasing) IS NOT NULL AND dispute_id = ANY ((TABLE erasing)::uuid[])
 ), audited AS (
     INSERT INTO audit
-    SELECT saved.id, saved.version, position, saved.updated_at, entry
-    FROM saved, jsonb_array_elements($15) WITH ORDINALITY AS entries (entry, position)
+    SELECT id, version, position, (noted ->> 0)::timestamptz, noted -> 1
+    FROM saved, jsonb_array_elements(audit) WITH ORDINALITY AS entries (noted, position)
 ), outboxed AS (
-    INSERT INTO outbox SELECT message ->> 'id', now() + $17, message FROM saved, jsonb_array_elements($16) AS message
+    INSERT INTO outbox SELECT message ->> 'id', now() + $2, message FROM saved, jsonb_array_elements(outbox) AS message
 )
-SELECT move_sessions(id, $18, $19, $20) FROM saved
+SELECT id, move_sessions(id, sessions, moves, ends_in) FROM saved

@@ -14,6 +14,7 @@ use tregua_mostro::relay::RelayError;
 use tregua_mostro::{DISPUTE, ORDER, chat_filter};
 
 use super::Follower;
+use super::seen::Seen;
 use crate::lock;
 use crate::outbox::Receipt;
 
@@ -27,7 +28,8 @@ const MOST_IN_A_CHANNEL: usize = 4 * MAX_PARTY_MESSAGES;
 enum Pass {
     /// Something may have been missed. Session's timers wait for this pass.
     Recovery,
-    /// Nothing is known to be missing, so disputes that session has seen end are left out.
+    /// Nothing is known to be missing, so disputes that session has seen end are left out, and so
+    /// is most of what a busy relay has [shown before](Seen).
     Routine,
 }
 
@@ -77,7 +79,7 @@ impl Follower<'_> {
     pub(super) async fn forward_stored(&self, events: &[Event]) -> Vec<Receipt> {
         let mut receipts = Vec::new();
         for event in events {
-            if let Some((dispute, input)) = self.ingest.decode(event, true).await {
+            if let Some((dispute, input)) = self.decode(event, true).await {
                 receipts.push(self.ingest.outbox.push_stored(dispute, input).await);
             }
         }
@@ -88,6 +90,10 @@ impl Follower<'_> {
     async fn read_all(&self, pass: Pass) -> Result<bool, RelayError> {
         let (ingest, url) = (self.ingest, self.reader.connection.url());
         ingest.progress.update(url, |relay| relay.caught_up &= pass == Pass::Routine);
+        match pass {
+            Pass::Recovery => *lock(&self.seen) = Seen::default(),
+            Pass::Routine => lock(&self.seen).begin_read(),
+        }
         // Session may be away, and only the channels have to wait for it.
         let channels = async {
             ingest.refresh_watch_list().await;
@@ -139,7 +145,7 @@ impl Follower<'_> {
         let mut disputes = BTreeSet::new();
         while let Some(events) = read.next().await? {
             for event in &events {
-                if let Some((dispute, Input::Revision(_))) = self.ingest.decode(event, true).await {
+                if let Some((dispute, Input::Revision(_))) = self.decode(event, true).await {
                     disputes.insert(dispute);
                 }
             }
@@ -169,7 +175,7 @@ impl Follower<'_> {
         let (mut inputs, mut orders) = (Vec::new(), Vec::new());
         while let Some(events) = read.next().await? {
             for event in &events {
-                let Some((dispute, mut input)) = ingest.decode(event, true).await else { continue };
+                let Some((dispute, mut input)) = self.decode(event, true).await else { continue };
                 // The revision that ended a dispute says all that is left to say of it.
                 if ingest.newest(dispute).is_none_or(|newest| !newest.status.is_ended()) {
                     orders.extend(lock(&ingest.decoder).complete(&mut input));

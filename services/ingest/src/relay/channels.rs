@@ -143,7 +143,7 @@ impl Groups<'_> {
         authors: &Authors,
         limit: usize,
     ) -> Result<Option<(Vec<Event>, Subscription)>, RelayError> {
-        let Follower { ingest, reader, live } = self.follower;
+        let Follower { ingest, reader, live, .. } = self.follower;
         let filter = chat_filter(authors.iter().copied()).limit(limit);
         // Some relays meet a large frame with silence, or hang up. The next connection asks for less.
         let (url, halved) = (reader.connection.url(), (authors.len() / 2).max(QUERY_WIDTH));

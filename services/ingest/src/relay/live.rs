@@ -48,7 +48,7 @@ impl Follower<'_> {
                 },
             };
             if let Some(event) = event
-                && let Some((dispute, input)) = ingest.decode(&event, false).await
+                && let Some((dispute, input)) = self.decode(&event, false).await
             {
                 ingest.outbox.push_live(dispute, input).await;
             }

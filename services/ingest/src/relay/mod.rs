@@ -4,17 +4,20 @@ mod backlog;
 mod channels;
 mod live;
 mod reader;
+mod seen;
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use nostr_sdk::prelude::Event;
 use tokio::sync::mpsc;
+use tregua_domain::{DisputeId, Input};
 use tregua_mostro::relay::{Connection, RelayError};
-use tregua_mostro::{DISPUTE, ORDER};
+use tregua_mostro::{DISPUTE, ORDER, Rejected};
 
 pub(crate) use self::reader::Reader;
-use crate::Ingest;
+use self::seen::Seen;
+use crate::{Ingest, lock};
 
 /// Live events that wait to be decoded, before the socket is left unread.
 const LIVE_BUFFER: usize = 256;
@@ -27,13 +30,15 @@ struct Follower<'a> {
     reader: &'a Reader,
     /// Where every subscription sends its live events.
     live: mpsc::Sender<Event>,
+    seen: Mutex<Seen>,
 }
 
 /// Returns when the connection is of no more use.
 pub(crate) async fn serve(ingest: Arc<Ingest>, connection: Connection) -> RelayError {
     let presence = ingest.progress.enter(connection);
     let (live, events) = mpsc::channel(LIVE_BUFFER);
-    let follower = Follower { ingest: &ingest, reader: &presence.reader, live };
+    let follower =
+        Follower { ingest: &ingest, reader: &presence.reader, live, seen: Mutex::default() };
     // In this order, a new channel's stored messages go before its live ones.
     let Err(error) = tokio::select! {
         biased;
@@ -55,7 +60,7 @@ impl Follower<'_> {
         ];
         let (stored, subscription) = self.reader.connection.subscribe(&filters, &self.live).await?;
         for order in stored.iter().filter(|event| event.kind == ORDER) {
-            ingest.decode(order, true).await;
+            let _ = ingest.decode(order, true).await;
         }
         drop(stored);
         tokio::select! {
@@ -63,5 +68,18 @@ impl Follower<'_> {
             outcome = self.follow_channels() => outcome,
             outcome = self.read_again_and_again() => outcome,
         }
+    }
+
+    /// The event's input, unless it is a stored one that can be passed over.
+    async fn decode(&self, event: &Event, backlog: bool) -> Option<(DisputeId, Input)> {
+        if backlog && lock(&self.seen).passes_over(event.id) {
+            return None;
+        }
+        let decoded = self.ingest.decode(event, backlog).await;
+        // Only these are verified and final. A forgery must not hide the event whose id it bears.
+        if matches!(decoded, Ok(Some(_)) | Err(Rejected::Echo)) {
+            lock(&self.seen).note(event.id);
+        }
+        decoded.ok()?
     }
 }

@@ -8,7 +8,7 @@ use nostr_sdk::prelude::{
 use sha2::{Digest, Sha256};
 use tregua_domain::{DisputeId, Input, Order, Party, Reputation, Status, Time, Watch};
 use tregua_ingest::Decoder;
-use tregua_mostro::{dated, pub_key};
+use tregua_mostro::{Channel, Rejected, dated, pub_key};
 use tregua_sim::{Dispute, Side, Solver, Trade, World};
 
 use crate::rig::{Inputs, take, watch_of};
@@ -31,7 +31,7 @@ fn captured_decoder() -> Decoder {
 /// Watches each dispute as soon as it is taken, as session would.
 fn feed(decoder: &mut Decoder, events: &[Event]) -> Inputs {
     let decode = |event: &Event| {
-        let (dispute, input) = decoder.decode(event, dated(event), false)?;
+        let (dispute, input) = decoder.decode(event, dated(event), false).ok()??;
         if let Input::TakeAnswered { order, at, .. } = &input {
             decoder.watch(&Watch { dispute, trade_keys: Some(order.trade_keys), as_of: *at });
         }
@@ -166,7 +166,7 @@ async fn an_unknown_action_is_skipped() {
     let content = nip44::encrypt(node.secret_key(), &us, message, nip44::Version::V2).unwrap();
     let event = EventBuilder::new(Kind::PrivateDirectMessage, content);
     let event = event.tag(Tag::public_key(us)).finalize(node).unwrap();
-    assert_eq!(simulated_decoder(&world).decode(&event, now(), false), None);
+    assert!(simulated_decoder(&world).decode(&event, now(), false).is_err());
 }
 
 #[tokio::test]
@@ -201,13 +201,26 @@ async fn the_later_watch_holds_whatever_the_order_of_arrival() {
         (world.node.open(Trade::default()).unwrap(), simulated_decoder(&world));
     let (event, on) = (dispute.seller.say("hola").unwrap(), watch_of(&dispute));
     let off = Watch { trade_keys: None, as_of: on.as_of + Duration::from_secs(1), ..on };
-    assert_eq!(decoder.decode(&event, now(), false), None);
+    assert_eq!(decoder.decode(&event, now(), false), Err(Rejected::Stranger));
     decoder.watch(&on);
-    let heard = decoder.decode(&event, now(), false);
+    let heard = decoder.decode(&event, now(), false).unwrap();
     assert!(matches!(heard, Some((_, Input::PartyWrote(it))) if it.party == Party::Seller));
     decoder.watch(&off);
     decoder.watch(&on);
-    assert_eq!(decoder.decode(&event, now(), false), None);
+    assert_eq!(decoder.decode(&event, now(), false), Err(Rejected::Stranger));
+}
+
+#[tokio::test]
+async fn our_own_message_is_an_echo_and_a_tampered_copy_is_not() {
+    let world = World::start().await.unwrap();
+    let (dispute, mut decoder) =
+        (world.node.open(Trade::default()).unwrap(), simulated_decoder(&world));
+    decoder.watch(&watch_of(&dispute));
+    let channel = Channel::derive(&world.assistant, pub_key(dispute.buyer.keys().public_key()));
+    let mut event = channel.unwrap().seal(&world.assistant, &"hola".into(), None).await.unwrap();
+    assert_eq!(decoder.decode(&event, now(), false), Err(Rejected::Echo));
+    event.created_at = event.created_at - Duration::from_secs(1);
+    assert_eq!(decoder.decode(&event, now(), false), Err(Rejected::Unreadable));
 }
 
 #[tokio::test]
@@ -217,8 +230,8 @@ async fn a_message_from_the_future_is_read_once_its_time_has_come() {
         (world.node.open(Trade::default()).unwrap(), simulated_decoder(&world));
     decoder.watch(&watch_of(&dispute));
     let event = dispute.buyer.seal("hola", Timestamp::now() + Duration::from_hours(1)).unwrap();
-    assert_eq!(decoder.decode(&event, now(), false), None);
-    assert!(decoder.decode(&event, dated(&event), true).is_some());
+    assert_eq!(decoder.decode(&event, now(), false), Err(Rejected::Unreadable));
+    assert!(decoder.decode(&event, dated(&event), true).unwrap().is_some());
 }
 
 #[test]

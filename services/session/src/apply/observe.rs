@@ -1,14 +1,15 @@
 //! What a committed step tells the logs, the dispute's trace and the metrics.
 
+use std::time::Duration;
+
 use tracing::{debug, error, info, warn};
 use tregua_domain::audit::Audit;
 use tregua_domain::case::Message;
-use tregua_domain::{Case, Effects, Input, Lifecycle};
-use tregua_store::{Loaded, Version};
+use tregua_domain::{Case, DisputeId, Holder, Input, Lifecycle, Time};
 use tregua_telemetry::{begin_trace, discard_span, metrics, rename_span};
 
 /// What must be noted before the step, which consumes the case and the input.
-pub(crate) struct Before {
+pub(super) struct Before {
     input: &'static str,
     has_root: bool,
     /// Such steps come again and again, and are worth a span only if something came of them.
@@ -16,10 +17,19 @@ pub(crate) struct Before {
     messages: usize,
 }
 
+/// What there is to tell of a step, once it is committed.
+pub(super) struct Report {
+    before: Before,
+    dispute: DisputeId,
+    at: Time,
+    audit: Vec<Audit>,
+    holder: Option<Holder>,
+    first_contact: Option<Duration>,
+    is_traced: bool,
+}
+
 impl Before {
-    pub(crate) fn of(Loaded { case, version, .. }: &Loaded, input: &Input) -> Before {
-        // The step that detects a dispute leaves the two times equal.
-        let is_just_imported = *version == Version::FIRST && case.seen_at != case.clock;
+    pub(super) fn of(case: &Case, input: &Input, is_just_imported: bool) -> Before {
         Before {
             input: input.name(),
             has_root: case.is_known() && !is_history(case) && !is_just_imported,
@@ -29,34 +39,52 @@ impl Before {
         }
     }
 
-    pub(crate) fn report(self, case: &Case, effects: &Effects) {
-        effects.audit.iter().for_each(log);
-        effects.audit.iter().for_each(|entry| count(case, entry));
-        self.time_first_contact(case);
-
-        let is_idle = effects.jobs.is_empty()
-            && effects.audit.iter().all(|entry| matches!(entry, Audit::Ignored { .. }));
+    pub(super) fn after(self, case: &Case, audit: Vec<Audit>, has_jobs: bool) -> Report {
+        let is_idle = !has_jobs && audit.iter().all(|entry| matches!(entry, Audit::Ignored { .. }));
         let has_ended = case.lifecycle == Lifecycle::Resolved;
-        if is_history(case) || (is_idle && self.is_routine && (self.has_root || has_ended)) {
+        let is_noise = is_idle && self.is_routine && (self.has_root || has_ended);
+        Report {
+            dispute: case.id,
+            at: case.clock,
+            audit,
+            holder: case.holder,
+            first_contact: self.first_contact(case),
+            is_traced: !is_history(case) && !is_noise,
+            before: self,
+        }
+    }
+
+    /// How long it took, if this step recorded the session's first message to a party.
+    fn first_contact(&self, case: &Case) -> Option<Duration> {
+        let session = case.session.as_ref()?;
+        let is_contact = |message: &Message| message.is_ours() && message.session == session.number;
+        let first = case.transcript.iter().position(is_contact)?;
+        (first >= self.messages).then(|| case.clock.since(case.initiated_at))
+    }
+}
+
+impl Report {
+    pub(super) fn audit(&self) -> impl Iterator<Item = (Time, &Audit)> {
+        self.audit.iter().map(|entry| (self.at, entry))
+    }
+
+    /// Call it in the step's span.
+    pub(super) fn publish(self) {
+        self.audit.iter().for_each(log);
+        self.audit.iter().for_each(|entry| count(self.holder, entry));
+        self.first_contact.into_iter().for_each(metrics::first_contact);
+        if !self.is_traced {
             return discard_span();
         }
-        if !self.has_root {
-            begin_trace("session", case.id);
+        if !self.before.has_root {
+            begin_trace("session", self.dispute);
         }
-        let moved = effects.audit.iter().rev().find_map(|entry| match entry {
+        let moved = self.audit.iter().rev().find_map(|entry| match entry {
             Audit::Transition { to, .. } => Some(to),
             _ => None,
         });
         if let Some(state) = moved {
-            rename_span(format_args!("{} → {state}", self.input));
-        }
-    }
-
-    fn time_first_contact(&self, case: &Case) {
-        let Some(session) = &case.session else { return };
-        let is_contact = |message: &Message| message.is_ours() && message.session == session.number;
-        if case.transcript.iter().position(is_contact).is_some_and(|first| first >= self.messages) {
-            metrics::first_contact(case.clock.since(case.initiated_at));
+            rename_span(format_args!("{} → {state}", self.before.input));
         }
     }
 }
@@ -66,13 +94,13 @@ fn is_history(case: &Case) -> bool {
     case.lifecycle == Lifecycle::Resolved && !case.alerted && case.holder.is_none()
 }
 
-fn count(case: &Case, entry: &Audit) {
+fn count(holder: Option<Holder>, entry: &Audit) {
     match *entry {
         Audit::Detected { status } if !status.is_ended() => metrics::dispute_opened(),
         Audit::Reopened => metrics::dispute_opened(),
         Audit::Invited { .. } => metrics::invited(),
         Audit::HandedOff { reason } => metrics::handed_off(reason),
-        Audit::Resolved { status } => metrics::dispute_resolved(status, case.holder),
+        Audit::Resolved { status } => metrics::dispute_resolved(status, holder),
         _ => {}
     }
 }

@@ -99,7 +99,7 @@ pub(crate) async fn read(path: &Path) -> anyhow::Result<Database> {
 
 /// Each dispute is one transaction, so an interrupted import is finished by the next.
 async fn import(database: Database, config: &Config, store: &Store) -> anyhow::Result<Report> {
-    let now = store.load(DisputeId::NONE, None).await?.now;
+    let now = store.load(DisputeId::NONE).await?.now;
     let known = store.known(database.disputes.iter().map(|record| record.id)).await?;
     let mut report = Report { bad_rows: database.bad_rows, ..Report::default() };
     for record in &database.disputes {
@@ -139,9 +139,9 @@ async fn save(Imported { case, audit }: &Imported, store: &Store) -> anyhow::Res
         case,
         // Only a dispute that is not stored has this version, so nothing is ever overwritten.
         from: Version::default(),
-        inbox: None,
+        inbox: &[],
         new_messages: &case.transcript,
-        audit,
+        audit: audit.iter().map(|entry| (case.clock, entry)).collect(),
         outbox: &outbox,
         wake_at: has_timers.then(|| case.clock + FIRST_WAKE),
     };
@@ -149,7 +149,7 @@ async fn save(Imported { case, audit }: &Imported, store: &Store) -> anyhow::Res
 }
 
 async fn is_stranded(id: DisputeId, store: &Store) -> anyhow::Result<bool> {
-    let case = store.load(id, None).await?.case;
+    let case = store.load(id).await?.case;
     Ok(case.session.is_none() && case.lifecycle == Lifecycle::Taken)
 }
 

@@ -71,7 +71,24 @@ fn is_role(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
     use super::Endpoint;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_refusal_of_a_damaged_url_quotes_its_password(at: Index, junk in "[:/@,?&=%\\[ é]{1,2}") {
+            let mut url = String::from("tls://writer:hunter2@a:4222,b:4222?role=writer&replicas=3");
+            url.insert_str(at.index(url.len()), &junk);
+            let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+            let shown = runtime.block_on(Endpoint::read(&url));
+            let shown = shown.map_or_else(|error| error.to_string(), |endpoint| endpoint.address);
+            prop_assert!(!shown.contains("hunter2"), "{}: {}", url, shown);
+        }
+    }
 
     #[tokio::test]
     async fn only_session_and_unlimited_credentials_make_streams() {

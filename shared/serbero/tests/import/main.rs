@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod cases;
+mod damage;
 mod files;
 #[path = "../../../../tests/serbero/fixture.rs"]
 mod fixture;

@@ -1,0 +1,150 @@
+//! The steps of one case that go into one commit.
+
+use std::time::Duration;
+
+use tregua_bus::{BusError, Outgoing};
+use tregua_domain::{Case, DisputeId, Input, Permit, Revision, Rules, Status, Time};
+use tregua_store::{Change, InboxKey, Loaded, Version};
+use tregua_telemetry::discard_span;
+
+use super::Waiting;
+use super::observe::{Before, Report};
+use crate::alarm::Alarm;
+use crate::outbox::Outbox;
+
+/// How soon to look again at a timer that waits for a backlog.
+const HELD_TIMER: Duration = Duration::from_millis(500);
+
+/// What became of an input.
+#[derive(Clone)]
+pub(super) enum Verdict {
+    Applied(Permit),
+    /// It cannot share a commit with the inputs before it.
+    Deferred,
+    /// Another replica committed first.
+    Conflict,
+}
+
+pub(super) struct Steps<'a> {
+    inputs: &'a [Waiting],
+    /// One for each input that was not deferred. `None` if it left nothing to store.
+    taken: Vec<Option<(Report, Permit)>>,
+    case: Case,
+    from: Version,
+    now: Time,
+    stored_messages: usize,
+    inbox: Vec<InboxKey>,
+    jobs: Vec<Outgoing>,
+    wake_at: Option<Time>,
+}
+
+impl<'a> Steps<'a> {
+    /// Applies as many of one case's `inputs` as may share a commit.
+    pub(super) fn take(
+        Loaded { mut case, version: from, seen, now }: Loaded,
+        inputs: &'a [Waiting],
+        rules: &Rules,
+    ) -> Result<Steps<'a>, BusError> {
+        let (stored_messages, stored_at) = (case.transcript.len(), case.clock);
+        let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut earliest_wake = now;
+        for waiting @ Waiting { dispute, input, span, .. } in inputs {
+            let key = waiting.inbox_key();
+            if key.is_some_and(|key| seen.contains(&key) || inbox.contains(&key)) {
+                taken.push(None);
+                continue;
+            }
+            let is_first = taken.iter().all(Option::is_none);
+            let stands_alone = stands_alone(&case, input);
+            if stands_alone && !is_first {
+                break;
+            }
+
+            let _in_its_span = span.enter();
+            // The step that detects a dispute leaves the two times equal.
+            let is_just_imported = is_first && from == Version::FIRST && case.seen_at != stored_at;
+            let (before, last_step) = (Before::of(&case, input, is_just_imported), case.clock);
+            let effects;
+            (case, effects) = tregua_domain::step(case, input.clone(), now, rules);
+            if !case.is_known() || case.clock == last_step {
+                taken.push(None);
+                continue;
+            }
+            inbox.extend(key);
+            for job in &effects.jobs {
+                // A job that the core issues again comes from a later version, so JetStream sees
+                // a new id.
+                let id = format!("{dispute}/{from}/{}", jobs.len());
+                jobs.push(Outgoing::job(*dispute, job)?.with_id(id));
+            }
+            if matches!(input, Input::Tick { catching_up: true }) {
+                earliest_wake = now + HELD_TIMER;
+            }
+            let report = before.after(&case, effects.audit, !effects.jobs.is_empty());
+            taken.push(Some((report, effects.permit)));
+            if stands_alone {
+                break;
+            }
+        }
+        let wake_at = tregua_domain::wake_at(&case, rules).map(|at| at.max(earliest_wake));
+        Ok(Steps { inputs, taken, case, from, now, stored_messages, inbox, jobs, wake_at })
+    }
+
+    /// `None` if there is nothing to store.
+    pub(super) fn change(&self) -> Option<Change<'_, Outgoing>> {
+        self.has_changed().then(|| Change {
+            case: &self.case,
+            from: self.from,
+            inbox: &self.inbox,
+            new_messages: self.case.transcript.get(self.stored_messages..).unwrap_or_default(),
+            audit: self.taken.iter().flatten().flat_map(|(report, _)| report.audit()).collect(),
+            outbox: &self.jobs,
+            wake_at: self.wake_at,
+        })
+    }
+
+    /// Sets the steps' effects going, if their case is among the `saved`.
+    pub(super) fn conclude(
+        self,
+        saved: &[DisputeId],
+        outbox: &Outbox,
+        alarm: &Alarm,
+    ) -> Vec<Verdict> {
+        if self.has_changed() {
+            if !saved.contains(&self.case.id) {
+                return vec![Verdict::Conflict; self.inputs.len()];
+            }
+            self.wake_at.inspect(|at| alarm.ring_within(at.since(self.now)));
+        }
+        outbox.hand_over(self.jobs);
+        let mut taken = self.taken.into_iter();
+        let verdict = |waiting: &Waiting| match taken.next() {
+            Some(Some((report, permit))) => {
+                waiting.span.in_scope(|| report.publish());
+                Verdict::Applied(permit)
+            }
+            Some(None) => {
+                waiting.span.in_scope(discard_span);
+                Verdict::Applied(Permit::Cancelled)
+            }
+            None => Verdict::Deferred,
+        };
+        self.inputs.iter().map(verdict).collect()
+    }
+
+    fn has_changed(&self) -> bool {
+        self.taken.iter().any(Option::is_some)
+    }
+}
+
+/// Whether the input may begin, reopen or erase the case. PostgreSQL checks a commit's lifecycle and
+/// files its evidence by the case at its end, so it must see the case on both sides of such a step.
+fn stands_alone(case: &Case, input: &Input) -> bool {
+    !case.is_known()
+        || matches!(
+            input,
+            Input::Revision(Revision { status: Status::Initiated, .. })
+                | Input::LookedUp { .. }
+                | Input::Expired
+        )
+}

@@ -1,0 +1,48 @@
+//! Finding disputes by something other than their id.
+
+use sqlx::types::Json;
+use tregua_domain::{DisputeId, PubKey, Time, Watch};
+use uuid::Uuid;
+
+use crate::{Store, StoreError};
+
+impl Store {
+    /// Up to `limit` of the disputes that have not ended, in order of id.
+    pub async fn watch_list(
+        &self,
+        after: Option<DisputeId>,
+        limit: u16,
+    ) -> Result<Vec<Watch>, StoreError> {
+        let page: Vec<Json<Watch>> = sqlx::query_scalar(
+            "SELECT watch FROM disputes WHERE watch IS NOT NULL AND id > $1 ORDER BY id LIMIT $2",
+        )
+        .bind(after.unwrap_or(DisputeId::NONE).0)
+        .bind(i64::from(limit))
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(page.into_iter().map(|Json(watch)| watch).collect())
+    }
+
+    /// The dispute that a solver meant at time `at`: the `named` one if it was known by then, else
+    /// that of their last brief.
+    pub async fn dispute_meant(
+        &self,
+        solver: PubKey,
+        named: Option<DisputeId>,
+        at: Time,
+    ) -> Result<Option<DisputeId>, StoreError> {
+        let id: Option<Uuid> = sqlx::query_scalar(
+            "SELECT coalesce(
+                 (SELECT id FROM disputes WHERE id = $2 AND created_at <= $3),
+                 (SELECT dispute_id FROM audit
+                  WHERE entry -> 'brief' = 'true' AND entry #>> '{to,key}' = $1 AND at <= $3
+                  ORDER BY at DESC LIMIT 1))",
+        )
+        .bind(solver.to_string())
+        .bind(named.map(|id| id.0))
+        .bind(at.utc())
+        .fetch_one(&self.pool)
+        .await?;
+        Ok(id.map(DisputeId))
+    }
+}

@@ -1,0 +1,13 @@
+-- A row for each wanted case, stored or not, in the order asked. The `LIMIT`s keep the planner to the
+-- indexes.
+SELECT version,
+       state,
+       (SELECT jsonb_agg(message ORDER BY id) FROM messages WHERE dispute_id = wanted.id) AS transcript,
+       (SELECT jsonb_agg(key)
+        FROM jsonb_array_elements(keys) AS key,
+             LATERAL (SELECT FROM inbox
+                      WHERE (dispute_id, event_id) = ((key ->> 0)::uuid, decode(key ->> 1, 'hex')) LIMIT 1) AS found) AS seen,
+       clock_timestamp()
+FROM ROWS FROM (jsonb_to_recordset($1) AS (id uuid, keys jsonb)) WITH ORDINALITY AS wanted (id, keys, place)
+LEFT JOIN LATERAL (SELECT version, state FROM disputes WHERE id = wanted.id LIMIT 1) AS stored ON true
+ORDER BY place
