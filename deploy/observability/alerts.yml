@@ -42,7 +42,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The {{ $labels.queue }} queue holds {{ $value }} messages.
-          description: Add replicas of the queue's role, or raise `tregua.concurrency`.
+          description: Add replicas of the queue's role.
 
       - alert: TreguaOutboxStuck
         expr: max(min_over_time(tregua_outbox_jobs[5m])) > 100

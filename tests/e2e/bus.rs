@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use async_nats::{Message, ServerAddr};
+use async_nats::Message;
 use futures::StreamExt;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{BACKLOG, Backlog, INPUTS};
@@ -20,14 +20,7 @@ pub(crate) struct Tap {
 
 impl Tap {
     pub(crate) async fn on(rig: &Rig) -> Tap {
-        let server: ServerAddr = rig.nats.url().parse().unwrap();
-        let options = match (server.username().unwrap().to_owned(), server.password()) {
-            (user, Some(password)) => {
-                async_nats::ConnectOptions::with_user_and_password(user, password.into())
-            }
-            (token, None) => async_nats::ConnectOptions::with_token(token),
-        };
-        let client = options.connect(server).await.unwrap();
+        let client = rig.nats_client().await;
         let messages = client.subscribe(">").await.unwrap();
         client.flush().await.unwrap();
         Tap { client, messages }

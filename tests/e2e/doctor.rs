@@ -47,12 +47,10 @@ async fn a_sound_installation_passes_and_is_left_as_it_was() {
     assert_eq!(visit.report["settings"]["notify"]["renotify_after"], "1h 30m");
 
     let nats = url::Url::parse(rig.nats.url()).unwrap();
-    let (user, password) = (nats.username(), nats.password().unwrap());
-    for secret in [password, &rig.world.assistant.secret_key().to_secret_hex()] {
+    for secret in [nats.password().unwrap(), &rig.world.assistant.secret_key().to_secret_hex()] {
         assert!(!visit.ended.stdout.contains(secret));
     }
-    let options = async_nats::ConnectOptions::with_user_and_password(user.into(), password.into());
-    let jetstream = async_nats::jetstream::new(options.connect(rig.nats.url()).await.unwrap());
+    let jetstream = async_nats::jetstream::new(rig.nats_client().await);
     assert_eq!(jetstream.query_account().await.unwrap().streams, 0);
     let disputes = sqlx::query("SELECT FROM disputes").fetch_all(&rig.sql).await.unwrap();
     assert_eq!((disputes.len(), rig.world.relay.log().len()), (0, published));

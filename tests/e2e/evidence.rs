@@ -264,12 +264,7 @@ async fn a_file_that_could_run_as_a_page_is_only_a_download() {
 async fn a_shared_key_is_acknowledged_and_reaches_the_solvers_alone() {
     let (site, dispute) = Site::start("").await;
     let (rig, key) = (&site.rig, "5e".repeat(32));
-    let nats = rig.nats.url().parse::<async_nats::ServerAddr>().unwrap();
-    let login = (nats.username().unwrap().to_owned(), nats.password().unwrap().to_owned());
-    let nats = async_nats::ConnectOptions::with_user_and_password(login.0, login.1)
-        .connect(nats)
-        .await
-        .unwrap();
+    let nats = rig.nats_client().await;
     let mut turns = nats.subscribe("tregua.jobs.classify").await.unwrap();
     nats.flush().await.unwrap();
 

@@ -1,6 +1,6 @@
 //! Hostile events, floods and full queues.
 
-use async_nats::{ConnectOptions, ServerAddr, jetstream};
+use async_nats::jetstream;
 use nostr_sdk::prelude::*;
 use tregua_bus::subjects::INPUTS;
 use tregua_domain::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
@@ -101,7 +101,7 @@ async fn a_full_queue_holds_ingest_back_and_loses_nothing() {
     rig.rests_in(dispute.id, SessionState::AwaitingResponse).await;
     rig.processes.pop().unwrap().end(nix::sys::signal::Signal::SIGTERM).await;
 
-    let jetstream = jetstream_of(&rig).await;
+    let jetstream = jetstream::new(rig.nats_client().await);
     let mut inputs = jetstream.get_stream(INPUTS.route.stream).await.unwrap();
     let small =
         jetstream::stream::Config { max_bytes: 8192, ..inputs.cached_info().config.clone() };
@@ -119,14 +119,4 @@ async fn a_full_queue_holds_ingest_back_and_loses_nothing() {
 
 fn has_written(case: &Case, text: &str) -> bool {
     case.written_by(Party::Buyer).any(|message| message.text.as_str() == text)
-}
-
-async fn jetstream_of(rig: &Rig) -> jetstream::Context {
-    let server: ServerAddr = rig.nats.url().parse().unwrap();
-    let user = server.username().unwrap().to_owned();
-    let options = match server.password() {
-        Some(password) => ConnectOptions::with_user_and_password(user, password.into()),
-        None => ConnectOptions::with_token(user),
-    };
-    jetstream::new(options.connect(server).await.unwrap())
 }

@@ -20,6 +20,7 @@ evidence = { max_size = "2MiB", allowed_hosts = ["files.test:8443"] }
 judge = { provider = "builtin", thresholds.builtin.guide = 0.95 }
 "#;
 const LINE: &str = r#"{"id":"a","transcript":[{"from":"assistant","to":"seller","ask":"seller_receipt"},{"from":"seller","text":"no me llegó nada, ¿y ahora?"}]}"#;
+const MARK: &str = "1767225600000_6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f";
 const QUESTIONS: &str = "Read it.\n## paid\nDid they pay?\n- `true`: yes\n- `false`: no\n";
 
 static LOADED: LazyLock<Config> =
@@ -79,9 +80,8 @@ proptest! {
     }
 
     #[test]
-    fn a_page_mark_that_is_read_reads_back(
-        text in damaged("1767225600000_6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f"),
-    ) {
+    fn a_page_mark_that_is_read_reads_back(text in damaged(MARK)) {
+        prop_assert!(text.parse::<Cursor>().is_ok() || text != MARK);
         if let Ok(mark) = text.parse::<Cursor>().map(|it| it.to_string()) {
             prop_assert_eq!(mark.parse::<Cursor>().unwrap().to_string(), mark);
         }

@@ -12,15 +12,7 @@ use tregua_sim::PATIENCE;
 
 /// The binary in `dir`, with none of this process's Tregua settings.
 pub(crate) fn tregua(dir: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tregua"));
-    for (name, _) in std::env::vars_os() {
-        if ["TREGUA_", "SERBERO_", "OTEL_"]
-            .iter()
-            .any(|prefix| name.to_string_lossy().starts_with(prefix))
-        {
-            command.env_remove(name);
-        }
-    }
+    let mut command = tregua_faults::without_settings(env!("CARGO_BIN_EXE_tregua").as_ref());
     command.current_dir(dir).stdin(Stdio::null()).kill_on_drop(true);
     command
 }

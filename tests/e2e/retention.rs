@@ -69,7 +69,7 @@ async fn a_shorter_setting_erases_closed_cases_from_every_table_and_spares_live_
     // The last is the file, in the base64 in which the search sees it.
     let words = ["zqmethod", "zqhost", "zqname", "zqwords", &chat_key, "zqletter", "enFmaWxl"];
     let (before, audit, inbox) =
-        (tables(&rig).await, rig.audit(closed.id).await, inboxed(&rig).await);
+        (rig.tables().await, rig.audit(closed.id).await, inboxed(&rig).await);
     for word in words {
         assert!(before.contains(word), "{word} was never stored");
     }
@@ -79,7 +79,7 @@ async fn a_shorter_setting_erases_closed_cases_from_every_table_and_spares_live_
     std::fs::write(rig.dir.path().join("tregua.toml"), shorter).unwrap();
     let web = Web::run(&mut rig, "session,console").await;
     let erased = rig.at_rest(closed.id, |case| case.erased_at.is_some()).await;
-    let after = tables(&rig).await;
+    let after = rig.tables().await;
     for word in words {
         assert!(!after.contains(word), "{word} is still stored");
     }
@@ -110,12 +110,6 @@ async fn imported_history_is_erased_too() {
     rig.run_roles("session").await;
     let erased = async || Some(count(&rig).await).filter(|&(ended, _)| ended == 0);
     assert_eq!(rig.after_a_commit(erased).await, Some((0, open)));
-}
-
-/// Every row of every table.
-async fn tables(rig: &Rig) -> String {
-    let dump = sqlx::query_scalar("SELECT schema_to_xml('public', false, false, '')::text");
-    dump.fetch_one(&rig.sql).await.unwrap()
 }
 
 async fn inboxed(rig: &Rig) -> i64 {

@@ -10,6 +10,7 @@ use sqlx::PgPool;
 use sqlx::postgres::PgListener;
 use tempfile::TempDir;
 use tokio::process::Command;
+use tregua_bus::Bus;
 use tregua_domain::{Case, DisputeId, SessionState};
 #[cfg(not(feature = "containers"))]
 pub(crate) use tregua_servers::{Nats, Postgres};
@@ -108,6 +109,17 @@ impl Rig {
         command.env("TREGUA_PRIVATE_KEY", self.world.assistant.secret_key().to_secret_hex());
         command.env("TREGUA_LOG", "debug");
         command
+    }
+
+    /// A client that makes no streams.
+    pub(crate) async fn nats_client(&self) -> async_nats::Client {
+        Bus::visit(self.nats.url()).await.unwrap().0
+    }
+
+    /// Every row of every table.
+    pub(crate) async fn tables(&self) -> String {
+        let dump = sqlx::query_scalar("SELECT schema_to_xml('public', false, false, '')::text");
+        dump.fetch_one(&self.sql).await.unwrap()
     }
 
     /// Opens a dispute in `currency`, and returns once both parties have read their greeting.

@@ -59,7 +59,7 @@ async fn the_captured_preimage_and_invoice_reach_no_table_stream_or_log() {
         .map(|message| String::from_utf8_lossy(&message.payload).into_owned())
         .collect();
     let places = [
-        ("tables", tables(&rig).await),
+        ("tables", rig.tables().await),
         ("NATS", on_nats),
         ("files", files(rig.dir.path())),
         ("log", process.log()),
@@ -166,12 +166,6 @@ fn taken(event: &Event, ours: &Keys) -> Option<(Uuid, SolverDisputeInfo)> {
         Payload::Dispute(id, info) => Some((id, info?)),
         _ => None,
     }
-}
-
-/// Every row of every table.
-async fn tables(rig: &Rig) -> String {
-    let dump = sqlx::query_scalar("SELECT schema_to_xml('public', false, false, '')::text");
-    dump.fetch_one(&rig.sql).await.unwrap()
 }
 
 /// The servers' stores, write-ahead logs and own logs, as far as they are ASCII.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use nostr_sdk::prelude::{Keys, PublicKey};
-use secrecy::ExposeSecret;
+use nostr_sdk::prelude::PublicKey;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::Bus;
@@ -67,8 +66,8 @@ impl Role {
         Ok(match self {
             Role::Ingest => {
                 let solvers = config.rules.solvers.iter().map(|solver| solver.key).collect();
-                let settings =
-                    tregua_ingest::Settings { keys: keys(config)?, node, relays, solvers };
+                let keys = config.secrets.private_key()?;
+                let settings = tregua_ingest::Settings { keys, node, relays, solvers };
                 let fetcher = tregua_ingest::Fetcher::new(settings.keys.clone(), &config.evidence)?;
                 prepared(async |w| {
                     let fetching = fetcher.run(w.bus.clone(), w.stop.clone()).map(Ok);
@@ -111,18 +110,14 @@ impl Role {
             }),
             Role::Sender => {
                 let push_server_url = config.mostro.push_server_url.clone();
-                let settings =
-                    tregua_sender::Settings { keys: keys(config)?, node, relays, push_server_url };
+                let keys = config.secrets.private_key()?;
+                let settings = tregua_sender::Settings { keys, node, relays, push_server_url };
                 prepared(async |w| {
                     Ok(tregua_sender::run(w.bus, settings, w.has_relay, w.stop).await?)
                 })
             }
         })
     }
-}
-
-pub(crate) fn keys(config: &Config) -> anyhow::Result<Keys> {
-    Ok(Keys::parse(config.secrets.private_key()?.secret.expose_secret())?)
 }
 
 fn prepared<F>(run: impl FnOnce(Wiring) -> F + 'static) -> Prepared

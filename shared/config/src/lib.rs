@@ -28,7 +28,7 @@ use crate::document::{Document, Table};
 pub use crate::env::Env;
 pub use crate::error::{Error, Place};
 pub use crate::judge::{Judge, Model, Provider};
-pub use crate::secrets::{PrivateKey, Secrets};
+pub use crate::secrets::Secrets;
 pub use crate::service::Service;
 pub use crate::template::{KEY_FILE, template};
 pub use crate::thresholds::LanguageThresholds;

@@ -24,14 +24,6 @@ pub struct Secrets {
     recipients: Recipients,
 }
 
-/// Tregua's Nostr identity.
-#[derive(Debug, Clone)]
-pub struct PrivateKey {
-    /// 64 hex digits.
-    pub secret: SecretString,
-    pub public: PubKey,
-}
-
 #[derive(Debug, Clone)]
 enum Source {
     /// The variable, or the file that `<NAME>_FILE` names.
@@ -43,7 +35,8 @@ enum Source {
 type Found = Option<(SecretString, Place)>;
 
 impl Secrets {
-    pub fn private_key(&self) -> Result<PrivateKey, Error> {
+    /// Tregua's Nostr identity.
+    pub fn private_key(&self) -> Result<Keys, Error> {
         let (text, place) = self.first(&self.private_key)?.ok_or_else(|| self.no_private_key())?;
         let keys = Keys::parse(&text.expose_secret().to_lowercase()).map_err(|_| {
             place.error("does not hold a private key. It needs an nsec, or 64 hex digits")
@@ -58,7 +51,7 @@ impl Secrets {
             Some((_, place)) => Err(place.error(
                 "is Tregua's own key. List only the people and services that it should write to",
             )),
-            None => Ok(PrivateKey { secret: secret.to_secret_hex().into(), public }),
+            None => Ok(keys),
         }
     }
 

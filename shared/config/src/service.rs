@@ -29,7 +29,7 @@ pub struct Service {
     /// In the syntax of `tracing`'s `EnvFilter`.
     pub log_filter: String,
     pub prompts_dir: Option<PathBuf>,
-    /// Jobs that each role works on at once.
+    /// The most jobs in hand, for each of session, classifier, reply-gate and writer.
     pub concurrency: usize,
     /// Serbero's database, to import if it exists. Relative to the working directory, as it is
     /// for Serbero.

@@ -223,14 +223,14 @@ fn treguas_names_come_before_serberos() {
     let (old, new) = (nsec(4), format!(" {}\n", nsec(OWN)));
     let seen = |env: &[(&str, &str)]| {
         let config = parse(&text, env).unwrap();
-        (config.secrets.private_key().unwrap().public, config.service.log_filter)
+        (config.secrets.private_key().unwrap(), config.service.log_filter)
     };
     let mut env = vec![("OLD_KEY", &*old), ("TREGUA_PRIVATE_KEY", "")];
-    assert_eq!(seen(&env), (pubkey(4), "warn".into()));
+    assert_eq!(seen(&env), (keys(4), "warn".into()));
     env.push(("SERBERO_LOG", "serbero=debug"));
-    assert_eq!(seen(&env), (pubkey(4), "info,serbero=debug".into()));
+    assert_eq!(seen(&env), (keys(4), "info,serbero=debug".into()));
     env.extend([("TREGUA_PRIVATE_KEY", &*new), ("TREGUA_LOG", "trace")]);
-    assert_eq!(seen(&env), (pubkey(OWN), "trace".into()));
+    assert_eq!(seen(&env), (keys(OWN), "trace".into()));
 }
 
 #[test]
@@ -366,7 +366,7 @@ fn the_template_loads_once_it_is_filled_in() {
     let config = load(&text);
     assert!(config.rules.mediate && config.judge.model.is_none());
     assert_eq!((&*config.rules.solvers, &*config.mostro.relays), (&solvers[..], &relays[..]));
-    assert_eq!(config.secrets.private_key().unwrap().public, pubkey(OWN));
+    assert_eq!(config.secrets.private_key().unwrap(), keys(OWN));
 
     let uncomment =
         |line| str::strip_prefix(line, "# ").filter(|rest| rest.contains(" = ")).unwrap_or(line);

@@ -21,7 +21,6 @@ async fn a_probe_logs_in_and_reads_the_nodes_settings() {
     assert_eq!((info.protocol_version, info.pow), (2, 9));
     assert_eq!(info.serbero, Some(world.assistant.public_key()));
     assert_eq!(info.escrow, Escrow::Lightning { cltv_delta: 144 });
-    assert_eq!(found.announced_relays, [world.relay.url().clone()]);
 }
 
 #[tokio::test]

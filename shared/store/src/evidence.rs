@@ -82,25 +82,20 @@ impl Store {
         size: u64,
         share: u64,
     ) -> Result<bool, StoreError> {
-        let mut transaction = self.pool.begin().await?;
-        // Two files must not both be given the same room.
-        sqlx::query("SELECT FROM disputes WHERE id = $1 FOR NO KEY UPDATE")
-            .bind(dispute.0)
-            .execute(&mut *transaction)
-            .await?;
+        // The lock keeps two files from being given the same room.
         let reserved = sqlx::query(
-            "UPDATE evidence AS file SET size = $3
+            "WITH files AS (SELECT message_id, party, size FROM evidence WHERE dispute_id = $1
+                            ORDER BY message_id FOR NO KEY UPDATE)
+             UPDATE evidence AS file SET size = $3
              WHERE (dispute_id, message_id, state) = ($1, $2, 'pending')
-               AND $3 + (SELECT coalesce(sum(size), 0) FROM evidence
-                         WHERE (dispute_id, party) = ($1, file.party) AND message_id <> $2) <= $4",
+               AND $3 + (SELECT coalesce(sum(size), 0) FROM files WHERE party = file.party AND message_id <> $2) <= $4",
         )
         .bind(dispute.0)
         .bind(message.0.cast_signed())
         .bind(size.cast_signed())
         .bind(share.cast_signed())
-        .execute(&mut *transaction)
+        .execute(&self.pool)
         .await?;
-        transaction.commit().await?;
         Ok(reserved.rows_affected() == 1)
     }
 

@@ -2,6 +2,8 @@
 //!
 //! It stores what the core decides, and decides nothing. It does not know NATS: an outbox row is
 //! whatever its caller serialised.
+//!
+//! Each write is one statement. So a replica that is paused or lost holds no lock, and stalls no other.
 
 mod backups;
 mod cases;

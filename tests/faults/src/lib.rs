@@ -16,7 +16,7 @@ mod story;
 mod wording;
 
 pub use crate::plan::Plan;
-pub use crate::process::Programs;
+pub use crate::process::{Programs, without_settings};
 pub use crate::recovery::recover;
 pub use crate::report::Report;
 pub use crate::run::run;

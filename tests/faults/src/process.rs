@@ -27,15 +27,9 @@ pub(crate) struct Process {
 }
 
 impl Programs {
-    /// `tregua run` in `dir`, with none of this process's Tregua settings.
+    /// `tregua run` in `dir`.
     pub(crate) fn run_in(&self, dir: &Path) -> Command {
-        let mut command = Command::new(&self.tregua);
-        for (name, _) in std::env::vars_os() {
-            let is_setting = |prefix| name.to_string_lossy().starts_with(prefix);
-            if ["TREGUA_", "SERBERO_", "OTEL_"].into_iter().any(is_setting) {
-                command.env_remove(name);
-            }
-        }
+        let mut command = without_settings(&self.tregua);
         command.args(["run", "--listen", "127.0.0.1:0"]).current_dir(dir);
         command
     }
@@ -73,6 +67,18 @@ impl Process {
         let ended = tokio::time::timeout(EXIT_WAIT, self.child.wait()).await;
         Ok(ended.with_context(|| format!("{signal} did not end {}", self.log.display()))??)
     }
+}
+
+/// `program`, with none of this process's Tregua settings.
+pub fn without_settings(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os() {
+        let is_setting = |prefix| name.to_string_lossy().starts_with(prefix);
+        if ["TREGUA_", "SERBERO_", "OTEL_"].into_iter().any(is_setting) {
+            command.env_remove(name);
+        }
+    }
+    command
 }
 
 /// `kill -9` for a private server, which leads a process group.

@@ -33,8 +33,6 @@ pub struct Heard {
     pub text: String,
     /// The id of the event on the relay.
     pub id: EventId,
-    /// The id of the signed note inside it, by which clients drop duplicates.
-    pub inner_id: EventId,
     pub created_at: Timestamp,
     pub arrived: Instant,
 }
@@ -192,7 +190,6 @@ fn open(
     Some(Heard {
         text: message.content,
         id: message.outer_event_id,
-        inner_id: message.inner_event_id,
         created_at: message.created_at,
         arrived: arrival.at,
     })

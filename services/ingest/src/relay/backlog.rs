@@ -81,6 +81,7 @@ impl Follower<'_> {
         for event in events {
             if let Some((dispute, input)) = self.decode(event, true).await {
                 receipts.push(self.ingest.outbox.push_stored(dispute, input).await);
+                self.done_with(event);
             }
         }
         receipts
@@ -145,8 +146,12 @@ impl Follower<'_> {
         let mut disputes = BTreeSet::new();
         while let Some(events) = read.next().await? {
             for event in &events {
-                if let Some((dispute, Input::Revision(_))) = self.decode(event, true).await {
+                if let Some((dispute, Input::Revision(revision))) = self.decode(event, true).await {
                     disputes.insert(dispute);
+                    // An ending may be left out as history, which the next read must judge anew.
+                    if !revision.status.is_ended() {
+                        self.done_with(event);
+                    }
                 }
             }
         }
@@ -176,6 +181,7 @@ impl Follower<'_> {
         while let Some(events) = read.next().await? {
             for event in &events {
                 let Some((dispute, mut input)) = self.decode(event, true).await else { continue };
+                self.done_with(event);
                 // The revision that ended a dispute says all that is left to say of it.
                 if ingest.newest(dispute).is_none_or(|newest| !newest.status.is_ended()) {
                     orders.extend(lock(&ingest.decoder).complete(&mut input));

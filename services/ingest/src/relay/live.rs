@@ -51,6 +51,7 @@ impl Follower<'_> {
                 && let Some((dispute, input)) = self.decode(&event, false).await
             {
                 ingest.outbox.push_live(dispute, input).await;
+                self.done_with(&event);
             }
         }
     }

@@ -76,10 +76,14 @@ impl Follower<'_> {
             return None;
         }
         let decoded = self.ingest.decode(event, backlog).await;
-        // Only these are verified and final. A forgery must not hide the event whose id it bears.
-        if matches!(decoded, Ok(Some(_)) | Err(Rejected::Echo)) {
-            lock(&self.seen).note(event.id);
+        if decoded == Err(Rejected::Echo) {
+            self.done_with(event);
         }
         decoded.ok()?
+    }
+
+    /// Only for a verified event: a forgery must not hide the one whose id it bears.
+    fn done_with(&self, event: &Event) {
+        lock(&self.seen).note(event.id);
     }
 }

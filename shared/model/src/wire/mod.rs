@@ -29,7 +29,8 @@ pub(crate) struct Chat {
 /// The JSON in a model's text, after any think block and inside any code fence. Nothing is mended.
 pub(crate) fn json_in(text: &str) -> Result<Value, Error> {
     let mut text = text.trim();
-    // Some chat templates write the opening tag themselves, so the closing one may come alone.
+    // Some chat templates write the opening tag themselves, so the closing one may come alone. In
+    // a text that starts as an answer, that tag may be a party's, quoted.
     if !text.starts_with(['{', '`'])
         && let Some((_, answer)) = text.split_once("</think>")
     {
@@ -76,7 +77,7 @@ mod tests {
         #[test]
         fn an_answer_is_found_in_any_wrapping_and_a_cut_one_is_not_mended(
             text in "(</think>|```|(?s:.)){0,12}",
-            thought in "((<think>)?[a-z ][a-z {}`\n]{0,20}</think>)?[ \n]?",
+            thought in "((<think>|[a-z])[a-z {}`\n]{0,20}</think>)?[ \n]?",
             fence in prop::option::of("(json|JSON)?\n"),
             cut: Index,
         ) {

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
+use nostr_sdk::prelude::{Filter, Keys, Kind, PublicKey, RelayUrl};
 
 use super::{Connection, RelayError};
-use crate::{NODE_INFO, NodeInfo, announced_relays, dated};
+use crate::{NODE_INFO, NodeInfo};
 
 #[derive(Debug, Clone)]
 pub struct Probe {
@@ -13,7 +13,6 @@ pub struct Probe {
     pub round_trip: Duration,
     /// Absent if the relay holds no settings signed by the node.
     pub node_info: Option<NodeInfo>,
-    pub announced_relays: Vec<RelayUrl>,
 }
 
 /// Connects, logs in if asked to, and reads what the node says of itself. It publishes nothing.
@@ -24,11 +23,9 @@ pub async fn probe(url: &RelayUrl, keys: &Keys, node: PublicKey) -> Result<Probe
     let events = tokio::time::timeout(PATIENCE, connection.fetch(about(node))).await;
     let events = events.map_err(|_| RelayError::Silent)??;
     let info = |event| NodeInfo::decode(event, node).ok();
-    let relays = |event: &Event| Some((dated(event), announced_relays(event, node).ok()?));
     Ok(Probe {
         round_trip: asked.elapsed(),
         node_info: events.iter().filter_map(info).max_by_key(|info| info.at),
-        announced_relays: events.iter().filter_map(relays).max().unwrap_or_default().1,
     })
 }
 

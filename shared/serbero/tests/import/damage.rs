@@ -34,7 +34,7 @@ proptest! {
         let switch = Switch::new();
         let (sql, whole) = (&switch.fixture.0, Database::read(&switch.path).unwrap().disputes.len());
         let all = sql.prepare(&format!("SELECT * FROM {table}")).unwrap();
-        let column = *column.get(&all.column_names());
+        let column = all.column_name(column.index(all.column_count())).unwrap();
         let rows: u32 = sql.query_one(&format!("SELECT count(*) FROM {table}"), [], |it| it.get(0)).unwrap();
         let row = row.index(rows as usize);
         let damage = format!(
@@ -48,7 +48,8 @@ proptest! {
         for record in &database.disputes {
             let case = record.convert(&switch.rules, &Thresholds::default(), switch.now).case;
             let (_, effects) = step(case, Input::Tick { catching_up: false }, switch.now, &switch.rules);
-            prop_assert!(!effects.audit.iter().any(|it| matches!(it, Audit::TransitionRefused { .. })));
+            let is_refusal = |entry: &Audit| matches!(entry, Audit::TransitionRefused { .. });
+            prop_assert!(!effects.audit.iter().any(is_refusal));
         }
     }
 }

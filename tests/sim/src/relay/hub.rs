@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use nostr_sdk::prelude::{Event, EventId, Filter, Kind, PublicKey, RelayMessage, SubscriptionId};
+use nostr_sdk::prelude::{Event, EventId, Filter, PublicKey, RelayMessage, SubscriptionId};
 use tokio::sync::{mpsc, watch};
 
 use super::store::{self, Store};
@@ -55,8 +55,7 @@ impl Hub {
     /// Logs, stores and delivers a valid event. False if it, or a newer revision, is already held.
     pub(super) fn accept(&self, event: Arc<Event>) -> bool {
         let options = self.options();
-        let unstored = event.kind.is_ephemeral()
-            || (options.drop_kind_14 && event.kind == Kind::PrivateDirectMessage);
+        let unstored = event.kind.is_ephemeral();
         let mut state = lock(&self.state);
         let arrival = Arrival::now(event);
         let event = &arrival.event;

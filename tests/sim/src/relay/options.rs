@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nostr_sdk::prelude::Event;
 
-/// The default is a perfect relay. Only `drop_kind_14` affects in-process actors too.
+/// The default is a perfect relay. None of these affects in-process actors.
 #[derive(Clone, Default)]
 pub struct RelayOptions {
     /// Half is added to each frame in each direction. Frames overlap, as on a real link.
@@ -19,8 +19,6 @@ pub struct RelayOptions {
     pub rate_limit: Option<RateLimit>,
     /// `REQ` and `EVENT` need NIP-42 authentication, by any key.
     pub require_auth: bool,
-    /// Kind 14 is accepted and passed to live subscribers, but not stored.
-    pub drop_kind_14: bool,
     /// Matching events get `OK false blocked:`.
     pub refuse: Option<EventRule>,
     /// Events are accepted, but the `OK` is never sent.

@@ -152,16 +152,6 @@ async fn required_authentication_admits_only_the_right_challenge() {
 }
 
 #[tokio::test]
-async fn unstored_kind_14_still_reaches_live_subscribers() {
-    let (relay, mut socket) = start(|options| options.drop_kind_14 = true).await;
-    socket.request("live", Filter::new()).await.unwrap();
-    let message = event(&Keys::generate(), Kind::PrivateDirectMessage, 1);
-    relay.publish(message.clone()).unwrap();
-    assert_eq!(socket.event().await, message);
-    assert!(relay.query(Filter::new()).is_empty());
-}
-
-#[tokio::test]
 async fn a_refused_event_is_recorded_but_not_stored() {
     let (banned, allowed) = (note(), note());
     let rule = EventRule::new(move |event| event.id == banned.id);

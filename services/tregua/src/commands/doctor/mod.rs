@@ -58,7 +58,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 async fn examine(config: &Config) -> Vec<Check> {
     let mut checks = vec![Check::ok("config", config.path.display().to_string())];
     checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
-    let keys = crate::roles::keys(config);
+    let keys = config.secrets.private_key().map_err(anyhow::Error::from);
     checks.push(keys.as_ref().map_or_else(|error| Check::of_error("key", error), identity));
 
     let database = async {
