@@ -7,12 +7,13 @@ mod publish;
 mod push;
 mod send;
 mod take;
+mod window;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use nostr_sdk::prelude::{Keys, PublicKey, RelayUrl};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tregua_bus::subjects::{SEND, TAKE, TAKE_REPLIED};
@@ -23,16 +24,13 @@ use url::Url;
 use crate::publish::Pace;
 use crate::push::Push;
 use crate::take::Takes;
+use crate::window::Window;
 
 /// A message spends most of its time waiting for a relay or for the clock.
 const SENDS_IN_FLIGHT: usize = 128;
 
 /// The node works serially, and drops a request that has waited for ten seconds.
 const TAKES_IN_FLIGHT: usize = 16;
-
-/// The other jobs wait here for their turn to ask. With more questions out, a slow session would
-/// spend all its time on those that have timed out, and never catch up.
-const PERMITS_IN_FLIGHT: usize = 48;
 
 /// How long work in hand may go on after `stop`. What is cut short is delivered again.
 const DRAIN: Duration = Duration::from_secs(3);
@@ -61,7 +59,7 @@ struct Sender {
     node: PublicKey,
     pool: Pool,
     pace: Pace,
-    asking: Semaphore,
+    window: Window,
     takes: Takes,
     push: Option<Push>,
     /// What outlives its job: publishing on the slower relays, and wake-ups.
@@ -84,7 +82,7 @@ pub async fn run(
         keys,
         node,
         pace: Pace::default(),
-        asking: Semaphore::new(PERMITS_IN_FLIGHT),
+        window: Window::new(),
         takes: Takes::default(),
         push: push_server_url.map(Push::new).transpose()?,
         background: TaskTracker::new(),

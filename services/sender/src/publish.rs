@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tregua_mostro::relay::{Connection, RelayError};
 
 use crate::Sender;
+use crate::window::Place;
 
 const SHORTEST_GAP: Duration = Duration::from_millis(5);
 const LONGEST_GAP: Duration = Duration::from_secs(2);
@@ -50,7 +51,7 @@ pub(crate) struct Turn<'a> {
 
 impl Sender {
     /// Returns at the first `OK`. The other relays still get the event.
-    pub(crate) async fn publish(&self, event: Event) -> Attempt {
+    pub(crate) async fn publish(&self, event: Event, place: Option<Place<'_>>) -> Attempt {
         let (began, event) = (Instant::now(), Arc::new(event));
         let accepted = Arc::new(AtomicBool::new(false));
         let offer = |connection| {
@@ -76,6 +77,7 @@ impl Sender {
         }
         accepted.store(attempt == Attempt::Accepted, Ordering::Relaxed);
         self.pace.record(attempt, began);
+        place.into_iter().for_each(Place::published);
         attempt
     }
 }

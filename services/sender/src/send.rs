@@ -38,17 +38,16 @@ impl Sender {
             }
             wait_for_the_clock(&job).await;
             let turn = self.pace.turn().await;
-            let asking = self.asking.acquire().await;
+            let place = self.window.enter().await;
             let offered = self.seal(dispute, &job).await.map_err(give_up)?;
             let seal = Seal { json: offered.as_json(), created_at: dated(&offered) };
             let permit = self.bus.ask(&PERMIT, dispute, &Input::Sealed { delivery, seal }).await?;
-            drop(asking);
             let Permit::Publish(seal) = permit else { return Ok(()) };
             crash_point("after-seal");
             turn.spend();
             let event = Event::from_json(&seal.json)
                 .map_err(|_| Failure::GiveUp("the stored event is not valid JSON".into()))?;
-            match self.publish(event).await {
+            match self.publish(event, Some(place)).await {
                 Attempt::RateLimited if began.elapsed() < RATE_LIMIT_WAIT => {}
                 attempt => break attempt,
             }

@@ -53,11 +53,10 @@ impl Sender {
 
         let miner = if pow.is_some() { Some(self.takes.miner.lock().await) } else { None };
         let turn = self.pace.turn().await;
-        let asking = self.asking.acquire().await;
+        let mut place = Some(self.window.enter().await);
         if self.bus.ask(&PERMIT, dispute, &Input::TakeReady { request }).await? != Permit::Take {
             return Ok(());
         }
-        drop(asking);
         crash_point("after-take-permit");
         turn.spend();
         let Some(event) = self.sign(dispute, request, pow).await.map_err(give_up)? else {
@@ -69,7 +68,7 @@ impl Sender {
         let (signed, mut replies) = (Instant::now(), self.takes.replies.subscribe());
         let published = async {
             // The node acts on an event once, however often it is offered.
-            while self.publish(event.clone()).await == Attempt::RateLimited {
+            while self.publish(event.clone(), place.take()).await == Attempt::RateLimited {
                 let turn = self.pace.turn().await;
                 if signed.elapsed() > FRESH {
                     break;

@@ -71,11 +71,23 @@ async fn a_permit_that_waited_for_a_paused_process_is_void() {
 #[tokio::test]
 async fn a_slow_session_is_asked_only_a_few_questions_at_a_time() {
     let rig = Rig::new().await;
-    rig.session.send_modify(|session| session.latency = Duration::from_millis(300));
-    futures::future::join_all((0..40).map(|number| rig.send(number, rig.solver(), None))).await;
+    rig.session.send_modify(|session| session.latency = Duration::from_secs(2));
+    futures::future::join_all((0..24).map(|number| rig.send(number, rig.solver(), None))).await;
     rig.start(None).await;
-    rig.until(|session| session.inputs.len() == 40).await;
+    rig.until(|session| session.inputs.len() == 24).await;
     assert!(rig.session.borrow().most_open <= 8);
+}
+
+#[tokio::test]
+async fn a_slow_relay_is_given_no_more_than_it_can_answer_in_time() {
+    let rig = Rig::new().await;
+    rig.start(None).await;
+    // Given all at once, it would answer the last of them after twelve seconds.
+    rig.world.relay.set(|relay| relay.time_a_frame = Duration::from_millis(100));
+    futures::future::join_all((0..120).map(|number| rig.send(number, rig.solver(), None))).await;
+    rig.until(|session| session.inputs.len() == 120).await;
+    let inputs = &rig.session.borrow().inputs;
+    assert!(inputs.iter().all(|input| matches!(input, Input::Delivered { .. })));
 }
 
 #[tokio::test]

@@ -71,6 +71,10 @@ impl Link {
             let mut client = Client::new(&self.hub, &self.url, outgoing);
             while let Some((sent, text)) = to_handle.recv().await {
                 self.cross(sent).await;
+                let work = self.hub.options.borrow().time_a_frame;
+                if !work.is_zero() {
+                    tokio::time::sleep(work).await;
+                }
                 client.handle(&text);
                 // Lets the answer leave before the next frame is verified.
                 tokio::task::yield_now().await;

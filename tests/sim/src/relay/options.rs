@@ -10,6 +10,8 @@ use nostr_sdk::prelude::Event;
 pub struct RelayOptions {
     /// Half is added to each frame in each direction. Frames overlap, as on a real link.
     pub round_trip: Duration,
+    /// A connection's frames are handled one at a time, and each takes this long.
+    pub time_a_frame: Duration,
     /// A `REQ` past this many on one connection gets `CLOSED`.
     pub max_subscriptions: Option<usize>,
     /// A filter with more ids, authors and tag values than this gets `CLOSED`.
