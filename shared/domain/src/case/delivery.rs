@@ -15,6 +15,8 @@ pub struct Delivery {
     pub seal: Option<Seal>,
     /// When the first attempt was permitted.
     pub attempted_at: Option<Time>,
+    /// Until when the latest attempt may be on its way to a relay.
+    pub under_way_until: Option<Time>,
     /// How many jobs have been issued for it.
     pub jobs: u32,
     /// When to issue another. Absent while it waits for its channel.

@@ -169,6 +169,12 @@ impl Case {
         self.transcript.last().map_or(self.erased_to, |message| message.id)
     }
 
+    /// When `delivery` can no longer overtake a cancelled message of its channel, if it still can.
+    pub(crate) fn held_back_until(&self, delivery: &Delivery) -> Option<Time> {
+        let ahead = self.withdrawn.iter().filter(|ahead| ahead.to.key() == delivery.to.key());
+        ahead.filter_map(|ahead| ahead.under_way_until).max().filter(|&until| until > self.clock)
+    }
+
     /// Whether a question to `party` is being drafted, or is still on its way to a relay.
     pub(crate) fn is_asking(&self, party: Party) -> bool {
         self.deliveries.iter().any(|delivery| delivery.asks_of(party))

@@ -1,6 +1,7 @@
 //! The one path of every outgoing message: queued, sealed, accepted by a relay.
 //!
-//! A channel is a dispute and a recipient. Only its oldest message is ever in flight.
+//! A channel is a dispute and a recipient. Only its oldest message is ever in flight, and a
+//! cancelled one counts for as long as an attempt at it may land.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,6 +17,10 @@ use crate::{
 
 /// How long a sender has to report on a job before another is issued.
 const JOB_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A permit is good for five seconds, and a relay has ten to answer.
+const ATTEMPT: Duration = Duration::from_secs(15);
+
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
@@ -34,6 +39,7 @@ impl Step<'_> {
             queued_at,
             seal: None,
             attempted_at: None,
+            under_way_until: None,
             jobs: 0,
             retry_at: None,
         };
@@ -44,9 +50,11 @@ impl Step<'_> {
     /// Issues a job for each channel that has a message to send and none in flight.
     pub(super) fn dispatch(&mut self) {
         let may_talk = self.may_talk();
-        let mut channels = BTreeSet::new();
+        let is_held_back = |delivery: &&Delivery| self.case.held_back_until(delivery).is_some();
+        let held_back = self.case.deliveries.iter().filter(is_held_back);
+        let mut busy: BTreeSet<_> = held_back.map(|delivery| delivery.to.key()).collect();
         for delivery in &mut self.case.deliveries {
-            let is_next = channels.insert(delivery.to.key());
+            let is_next = busy.insert(delivery.to.key());
             if delivery.to.party().is_some() && !may_talk {
                 delivery.retry_at = None;
             } else if is_next && delivery.retry_at.is_none() {
@@ -89,6 +97,7 @@ impl Step<'_> {
         // Any attempt may land and be answered, even one that no relay acknowledges. Only a
         // confirmation, which an invitation rests on, gets no benefit of that doubt.
         delivery.attempted_at.get_or_insert(self.now);
+        delivery.under_way_until = Some(self.now + ATTEMPT);
         if let Some(session) = &mut self.case.session
             && delivery.lines().contains(&Line::ConfirmReceipt)
         {

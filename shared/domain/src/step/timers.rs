@@ -14,7 +14,9 @@ const LEAST_OPENING: Duration = Duration::from_mins(10);
 
 /// When the case next needs an [`Input::Tick`](crate::Input::Tick).
 pub fn wake_at(case: &Case, rules: &Rules) -> Option<Time> {
-    all(case, rules).into_iter().map(|(at, _)| at).min()
+    // These need no timer of their own: every step sends what is free to go.
+    let freed = case.deliveries.iter().filter_map(|delivery| case.held_back_until(delivery));
+    all(case, rules).into_iter().map(|(at, _)| at).chain(freed).min()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -65,6 +65,25 @@ fn a_handoff_cancels_a_question_but_records_an_attempt_that_lands() {
 }
 
 #[test]
+fn nothing_overtakes_a_cancelled_message_that_may_still_land() {
+    let mut world = World::mediating();
+    world.relay_up = false;
+    world.say(Buyer, "pagué", &[Paid]);
+    let question = world.sends.remove(0);
+    world.wait(secs(5));
+    world.write(Seller, "un humano", &[WantsHuman]);
+    world.wait(world.rules.quiet_period - secs(1));
+    assert_ne!(world.seal(&question), Permit::Cancelled);
+
+    world.sends.clear();
+    world.relay_up = true;
+    world.wait(secs(14));
+    assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Handoff)), [0, 1]);
+    world.wait(secs(2));
+    assert_eq!(world.heard(Buyer)[1..], [[Line::Handoff]]);
+}
+
+#[test]
 fn an_undeliverable_party_message_hands_off_while_solver_messages_keep_trying() {
     let mut world = World::mediating_with(|world| world.relay_up = false);
     world.wait(mins(10));

@@ -9,6 +9,7 @@ use tregua_domain::*;
 pub(crate) fn check(before: &Case, input: &Input, case: &Case, effects: &Effects, rules: &Rules) {
     states_follow_the_tables(before, case, effects);
     only_a_sure_hold_talks(input, before, case, effects);
+    a_channel_has_one_message_under_way(case);
     an_invitation_rests_on_the_seller(case, effects);
     a_question_is_drafted_only_while_it_may_be_asked(case);
 
@@ -79,6 +80,14 @@ fn only_a_sure_hold_talks(input: &Input, before: &Case, case: &Case, effects: &E
         && before.deliveries.iter().any(|it| it.id == *delivery && to_party(it))
     {
         assert_eq!(effects.permit, Permit::Cancelled);
+    }
+}
+
+fn a_channel_has_one_message_under_way(case: &Case) {
+    let mut channels = std::collections::BTreeSet::new();
+    for delivery in case.deliveries.iter().chain(&case.withdrawn) {
+        let is_under_way = delivery.under_way_until > Some(case.clock);
+        assert!(!is_under_way || channels.insert(delivery.to.key()), "two under way: {case:#?}");
     }
 }
 

@@ -114,6 +114,7 @@ impl Conversion<'_> {
             queued_at: self.now,
             seal: None,
             attempted_at: None,
+            under_way_until: None,
             jobs: 0,
             retry_at: None,
         });
