@@ -18,8 +18,9 @@ use crate::{
 /// How long a sender has to report on a job before another is issued.
 const JOB_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// A permit is good for five seconds, and a relay has ten to answer.
-const ATTEMPT: Duration = Duration::from_secs(15);
+/// How long after its permit an attempt may land. The sender gives up in half this time, but a slow
+/// relay may still have the event waiting.
+const ATTEMPT: Duration = Duration::from_secs(30);
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);

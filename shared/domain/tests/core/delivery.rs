@@ -77,7 +77,7 @@ fn nothing_overtakes_a_cancelled_message_that_may_still_land() {
 
     world.sends.clear();
     world.relay_up = true;
-    world.wait(secs(14));
+    world.wait(secs(29));
     assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Handoff)), [0, 1]);
     world.wait(secs(2));
     assert_eq!(world.heard(Buyer)[1..], [[Line::Handoff]]);
