@@ -12,7 +12,7 @@ use crate::{EventId, RequestId, Time};
 /// How far a take's revision may be dated from its answer.
 const WINDOW: Duration = Duration::from_secs(10);
 
-/// How much later than its answer a take's revision usually is, at most.
+/// The node dates a revision before it answers, but at least this long after the last.
 const USUAL_LAG: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Take {
     pub answers: Vec<Answer>,
     /// The `in-progress` revisions; oldest first.
     pub revisions: Vec<Seen>,
+    /// The date of the revision that opened the dispute.
+    #[serde(default)]
+    pub follows: Time,
     /// Revisions up to here were explained by the assistant that held the case before us.
     pub inherited_to: Option<Time>,
     /// Attempts in a row that left us without a sure hold.
@@ -74,6 +77,8 @@ pub enum Explanation {
     Ours,
     /// The latest answer has no revision yet.
     Unseen,
+    /// The latest answer has a revision a second later than was due. It is most likely its own.
+    Likely,
     /// The latest answer has a late revision: its own, or that of a takeover just after it.
     Doubtful,
     /// No answer explains the newest.
@@ -88,6 +93,7 @@ impl Take {
             unanswered: Vec::new(),
             answers: Vec::new(),
             revisions: Vec::new(),
+            follows: Time::default(),
             inherited_to: None,
             failures: 0,
             failure_announced: false,
@@ -111,21 +117,14 @@ impl Take {
     /// An answer explains one revision within ten seconds of it, and all older ones.
     pub fn explain(&self) -> Explanation {
         let mut explained_to = self.inherited_to;
-        let mut latest = Explanation::Ours;
+        let (mut latest, mut last_own) = (Explanation::Ours, self.follows);
         for answer in &self.answers {
             explained_to = explained_to.max(Some(answer.at - WINDOW - Duration::from_millis(1)));
             let is_near =
                 |seen: &&Seen| Some(seen.at) > explained_to && seen.at <= answer.at + WINDOW;
             let own = answer.own(self.revisions.iter().filter(is_near));
-            latest = match own {
-                None => Explanation::Unseen,
-                // A relay's store keeps only the newest, and a lost take muddles the count. A
-                // takeover's revision can be dated just a second after our answer.
-                Some(seen) if seen.at > answer.at && (seen.backlog || answer.after_silence) => {
-                    Explanation::Doubtful
-                }
-                Some(_) => Explanation::Ours,
-            };
+            latest = own.map_or(Explanation::Unseen, |own| answer.judge(own, last_own));
+            last_own = own.map_or(last_own, |own| own.at);
             explained_to = explained_to.max(own.map(|seen| seen.at));
         }
         match self.revisions.last() {
@@ -147,6 +146,23 @@ impl Answer {
             }
         }
         Some(own)
+    }
+
+    /// A revision that is later than was due may be a takeover's, with our own replaced on the relay
+    /// or lost on its way to us. `before` is the date of the last one that is accounted for.
+    fn judge(&self, own: &Seen, before: Time) -> Explanation {
+        if own.at <= self.at {
+            Explanation::Ours
+        } else if self.after_silence {
+            // A lost take muddles the count.
+            Explanation::Doubtful
+        } else if own.at <= before + USUAL_LAG {
+            Explanation::Ours
+        } else if own.backlog || self.is_late(own) {
+            Explanation::Doubtful
+        } else {
+            Explanation::Likely
+        }
     }
 
     fn is_late(&self, seen: &Seen) -> bool {

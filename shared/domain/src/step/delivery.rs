@@ -116,13 +116,16 @@ impl Step<'_> {
             take_out(&mut self.case.deliveries).or_else(|| take_out(&mut self.case.withdrawn));
         let delivery = delivery.ok_or(Ignored("no such message is out"))?;
         self.note(Audit::Delivered { delivery: id });
-        let asks = delivery.asks();
+        let (asks, confirms) = (delivery.asks(), delivery.lines().contains(&Line::ConfirmReceipt));
         match (delivery.to, delivery.purpose) {
             (Recipient::Party { party, .. }, Purpose::Chat { session, lines }) => {
                 let at = delivery.attempted_at.unwrap_or(self.now);
                 self.append(session, party, at, delivery.text, Author::Tregua { lines });
                 if asks && self.case.live_session().is_some_and(|live| live.number == session) {
                     self.question_arrived(party, at);
+                    if confirms {
+                        self.excuse_a_voided_answer(at);
+                    }
                 }
             }
             (Recipient::Solver { .. }, _) if self.case.lifecycle == Lifecycle::New => {
@@ -190,6 +193,21 @@ impl Step<'_> {
         if let Some(first) = overtook {
             side.read_to = side.read_to.min(MessageId(first.0 - 1));
             session.turn.take_if(|turn| turn.upto >= first);
+        }
+    }
+
+    /// A seller who answered between two attempts at the confirming question is asked again. That
+    /// is our doing, so while rounds are left it does not wear the question out.
+    fn excuse_a_voided_answer(&mut self, first_attempt: Time) {
+        let arrivals = self.case.written_by(Party::Seller).map(|message| message.at);
+        let answered_at = arrivals.filter(|&at| at > first_attempt).min();
+        let max_rounds = self.rules.max_rounds;
+        let Ok(session) = self.live() else { return };
+        let seller = &mut session.sides.seller;
+        let is_void = answered_at.is_some() && answered_at < seller.confirms_after;
+        if is_void && seller.asked.rounds < max_rounds {
+            let times = seller.asked.times.entry(Line::ConfirmReceipt).or_default();
+            *times = times.saturating_sub(1);
         }
     }
 

@@ -63,7 +63,7 @@ impl Step<'_> {
         self.tell(Audience::Solvers, &Subject::New, &brief::alert(&self.case, self.now));
         if self.rules.mediate {
             let number = self.case.session.as_ref().map_or(1, |earlier| earlier.number + 1);
-            self.case.session = Some(Session::new(number, self.now));
+            self.case.session.insert(Session::new(number, self.now)).take.follows = revision.at;
             self.note(Audit::SessionOpened { session: number });
             self.request_take()?;
         }

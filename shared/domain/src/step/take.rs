@@ -167,7 +167,10 @@ impl Step<'_> {
             Explanation::Doubtful if take.phase == Phase::Held => {
                 return self.wait_in(Phase::Answered);
             }
-            Explanation::Ours | Explanation::Unseen | Explanation::Doubtful => {}
+            Explanation::Ours
+            | Explanation::Unseen
+            | Explanation::Likely
+            | Explanation::Doubtful => {}
         }
         Ok(())
     }
@@ -205,7 +208,7 @@ impl Step<'_> {
     /// The dispute has not ended, or the session would be closed.
     fn judge_refusal(&mut self, reason: &str) -> Applied {
         let session = self.live()?;
-        if matches!(session.take.explain(), Explanation::Foreign | Explanation::Doubtful) {
+        if !matches!(session.take.explain(), Explanation::Ours | Explanation::Unseen) {
             return self.taken_by_human();
         }
         let was_ours = session.order.is_some();

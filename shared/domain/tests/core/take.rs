@@ -21,7 +21,9 @@ fn assert_taken_over(world: &World) {
 fn our_own_revision_is_no_takeover_before_or_after_the_reply() {
     for ahead in [0, 1, 7] {
         for revision_first in [true, false] {
-            let mut world = World::opened();
+            // The node dates each revision at least a second after the last.
+            let mut world = World::new();
+            world.publish(Status::Initiated, world.node_time() + secs(ahead) - secs(1));
             let (request, at) = (world.send_take(), world.node_time());
             if revision_first {
                 world.publish(Status::InProgress, at + secs(ahead));
@@ -139,6 +141,33 @@ fn a_stored_revision_a_second_after_our_answer_may_be_a_takeover() {
     world.wait(secs(15));
     world.refuse(Status::InProgress, at + secs(1));
     assert_taken_over(&world);
+}
+
+#[test]
+fn a_takeover_is_found_although_our_own_revision_was_lost_on_its_way() {
+    for later in [1, 2, 6, 10] {
+        let mut world = World::opened();
+        let (request, at) = (world.send_take(), world.node_time());
+        world.publish(Status::InProgress, at + secs(later));
+        world.answer(request, at);
+        world.wait(secs(15));
+        world.refuse(Status::InProgress, at + secs(later));
+        assert_taken_over(&world);
+        assert_eq!(world.heard(Buyer).len(), usize::from(later == 1));
+    }
+}
+
+#[test]
+fn a_late_revision_of_our_own_costs_one_more_take() {
+    for later in [1, 7] {
+        let mut world = World::opened();
+        let (request, at) = (world.send_take(), world.node_time());
+        world.answer(request, at);
+        world.publish(Status::InProgress, at + secs(later));
+        world.wait(secs(15));
+        world.take();
+        assert_held(&mut world);
+    }
 }
 
 #[test]

@@ -117,6 +117,29 @@ fn a_yes_to_an_unconfirmed_attempt_confirms_nothing_and_is_asked_for_again() {
 }
 
 #[test]
+fn answers_that_our_retries_void_do_not_wear_out_the_confirming_question_until_the_rounds_end() {
+    for (voided, asked) in [(2, 3), (4, 5), (5, 5)] {
+        let mut world = World::mediating();
+        world.relay_up = false;
+        world.say(Seller, "llegó", &[Received]);
+        for _ in 0..voided {
+            let job = world.sends.drain(..).rfind(|job| job.to.party() == Some(Seller)).unwrap();
+            world.seal(&job);
+            world.write(Seller, "sí", &[Received]);
+            world.seal(&job);
+            world.input(Input::Delivered { delivery: job.delivery });
+            world.wait(world.rules.quiet_period);
+        }
+        world.relay_up = true;
+        world.work();
+        assert_eq!(world.times_heard(Seller, Line::ConfirmReceipt), asked);
+        assert_eq!(world.times_heard(Seller, Line::Invitation), 0);
+        world.say(Seller, "sí", &[Received]);
+        assert_eq!(world.times_heard(Seller, Line::Invitation), 1);
+    }
+}
+
+#[test]
 fn a_reply_dated_before_our_question_is_a_reply() {
     let mut world = World::mediating();
     world.say(Seller, "llegó", &[Received]);

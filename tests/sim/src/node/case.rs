@@ -85,8 +85,10 @@ impl Case {
     pub(super) fn take(&mut self, taker: Taker, reply: Reply) -> Result<()> {
         self.holder = Some(taker);
         self.takes.push(taker.key);
+        // The real node dates the revision before it replies, whichever goes out first.
+        let now = Timestamp::now();
         if reply.after_revision {
-            self.revise(DisputeStatus::InProgress, Timestamp::now())?;
+            self.revise(DisputeStatus::InProgress, now)?;
         }
         let (request, took) = (reply.request_id, Action::AdminTookDispute);
         if !reply.lost {
@@ -99,7 +101,7 @@ impl Case {
         self.voice.tell(self.order.buyer, &notice)?;
         self.voice.tell(self.order.seller, &notice)?;
         if !reply.after_revision {
-            self.revise(DisputeStatus::InProgress, Timestamp::now())?;
+            self.revise(DisputeStatus::InProgress, now)?;
         }
         Ok(())
     }
