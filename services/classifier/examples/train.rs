@@ -1,8 +1,6 @@
 //! Trains the built-in classifier, writes its weights, and prints how it does on held-out lines.
 //! With `--errors`, it also lists the lines that it gets wrong.
 
-mod dev;
-
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
@@ -26,7 +24,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     print_scores(&trained.held_out);
     let builtin = Builtin::from_weights(&trained.weights)?;
-    dev::print(&builtin, &root.join("corpus/dev"), errors)?;
     println!("weights {}, {} bytes", builtin.hash(), trained.weights.len());
     Ok(())
 }
