@@ -71,7 +71,7 @@ mutants() {
   expect_doubles "the stored seal"
   mutate shared/domain/src/step/delivery.rs 'seal.insert(offered)' 'seal.get_or_insert(offered)'
 
-  mutate services/session/src/apply.rs 'if loaded.is_duplicate' 'if false'
+  mutate services/session/src/apply/steps.rs 'seen.contains(&key) || inbox.contains(&key)' 'false'
   mutate shared/domain/src/step/party.rs 'known.event() == Some(event)' 'false'
   expect_doubles "the dedup"
 }
