@@ -166,10 +166,6 @@ fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<W
         match verdict {
             Verdict::Applied(permit) => drop(waiting.reply.send(Ok(permit))),
             Verdict::Deferred => again.push(waiting),
-            Verdict::Conflict if waiting.conflicts == MAX_CONFLICTS => {
-                let busy = Failure::Retry("the case keeps changing under this step".into());
-                let _ = waiting.reply.send(Err(busy));
-            }
             Verdict::Conflict => {
                 metrics::version_conflict();
                 let input = waiting.input.name();
@@ -177,7 +173,12 @@ fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<W
                     .span
                     .in_scope(|| tracing::debug!(input, "version conflict; stepping again"));
                 waiting.conflicts += 1;
-                again.push(waiting);
+                if waiting.conflicts < MAX_CONFLICTS {
+                    again.push(waiting);
+                } else {
+                    let busy = Failure::Retry("the case keeps changing under this step".into());
+                    let _ = waiting.reply.send(Err(busy));
+                }
             }
         }
     }

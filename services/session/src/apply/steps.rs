@@ -45,7 +45,7 @@ impl<'a> Steps<'a> {
         inputs: &'a [Waiting],
         rules: &Rules,
     ) -> Result<Steps<'a>, BusError> {
-        let (stored_messages, stored_at) = (case.transcript.len(), case.clock);
+        let stored_messages = case.transcript.len();
         let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
         let mut earliest_wake = now;
         for waiting @ Waiting { dispute, input, span, .. } in inputs {
@@ -62,7 +62,7 @@ impl<'a> Steps<'a> {
 
             let _in_its_span = span.enter();
             // The step that detects a dispute leaves the two times equal.
-            let is_just_imported = is_first && from == Version::FIRST && case.seen_at != stored_at;
+            let is_just_imported = is_first && from == Version::FIRST && case.seen_at != case.clock;
             let (before, last_step) = (Before::of(&case, input, is_just_imported), case.clock);
             let effects;
             (case, effects) = tregua_domain::step(case, input.clone(), now, rules);
