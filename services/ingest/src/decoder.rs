@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use nostr_sdk::prelude::{Event, Keys, Kind, PublicKey};
-use tregua_domain::{Currency, DisputeId, Input, Party, PerParty, PubKey, Time, Watch};
+use tregua_domain::rules::MAX_PARTY_MESSAGES;
+use tregua_domain::{Currency, DisputeId, EventId, Input, Party, PerParty, PubKey, Time, Watch};
 use tregua_mostro::{
     self as mostro, Channel, DISPUTE, Escrow, NODE_INFO, NodeInfo, ORDER, Rejected,
 };
@@ -33,6 +34,8 @@ struct Watched {
     as_of: Time,
     trade_keys: Option<PerParty<PubKey>>,
     authors: Vec<PublicKey>,
+    /// The parties' messages that have been decoded.
+    heard: BTreeSet<EventId>,
 }
 
 /// A trader who uses one key in two disputes has one channel for both. The last seat hears it.
@@ -63,7 +66,14 @@ impl Decoder {
             return Ok(Some((dispute, Input::Revision(revision))));
         }
         if event.kind == Kind::PrivateDirectMessage {
-            return self.message(event, now, backlog).map(Some);
+            let (dispute, input) = self.message(event, now, backlog)?;
+            if let (Input::PartyWrote(message), Some(watched)) =
+                (&input, self.watched.get_mut(&dispute))
+                && watched.heard.len() < 2 * MAX_PARTY_MESSAGES
+            {
+                watched.heard.insert(message.event);
+            }
+            return Ok(Some((dispute, input)));
         }
         if event.kind == ORDER {
             let (order, currency) = mostro::order_currency(event, self.node)?;
@@ -87,7 +97,8 @@ impl Decoder {
         let had_channels = self.forget(dispute);
         let seat = |party| self.seat(dispute, party, trade_keys?[party]);
         let authors = Party::BOTH.into_iter().filter_map(seat).collect();
-        self.watched.insert(dispute, Watched { as_of, trade_keys, authors });
+        self.watched
+            .insert(dispute, Watched { as_of, trade_keys, authors, heard: BTreeSet::new() });
         had_channels || trade_keys.is_some()
     }
 
@@ -111,6 +122,15 @@ impl Decoder {
     /// The authors of the watched channels.
     pub(crate) fn channels(&self) -> BTreeSet<PublicKey> {
         self.channels.keys().copied().collect()
+    }
+
+    /// The authors of one dispute's channels.
+    pub(crate) fn authors(&self, dispute: DisputeId) -> Vec<PublicKey> {
+        self.watched.get(&dispute).map(|watched| watched.authors.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn heard(&self, dispute: DisputeId) -> Vec<EventId> {
+        self.watched.get(&dispute).into_iter().flat_map(|it| it.heard.iter().copied()).collect()
     }
 
     pub(crate) fn learn(&mut self, info: NodeInfo) {

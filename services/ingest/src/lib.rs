@@ -4,6 +4,7 @@
 //! It holds the Nostr key, and publishes nothing on a relay. It keeps no cursor and nothing that
 //! it cannot read again: after any doubt it reads everything, and session drops what it has seen.
 
+mod catch_up;
 mod decoder;
 mod evidence;
 mod look_up;
@@ -19,7 +20,7 @@ use std::time::{Duration, SystemTime};
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{BACKLOG, LOOK_UP, WATCH};
+use tregua_bus::subjects::{LOOK_UP, PROGRESS, WATCH};
 use tregua_bus::{Bus, BusError};
 use tregua_domain::{DisputeId, Input, PubKey, Revision};
 use tregua_mostro::relay::Pool;
@@ -85,7 +86,7 @@ pub async fn run(
     let relays = ingest.pool.run(&ready, move |relay| relay::serve(for_relays.clone(), relay));
     let work = async {
         let (answered, ..) = tokio::join!(
-            bus.answer(&BACKLOG, &stop, |_| async { Ok(ingest.backlog()) }),
+            bus.answer(&PROGRESS, &stop, |asked| ingest.report(asked)),
             bus.work(&LOOK_UP, LOOK_UPS_IN_FLIGHT, &stop, move |job| for_jobs.clone().look_up(job)),
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),

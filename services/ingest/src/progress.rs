@@ -32,6 +32,8 @@ pub(crate) struct Standing {
     pub(crate) caught_up: bool,
     /// Its last connection ended before it caught up, so nobody waits for it.
     unreliable: bool,
+    /// Since when it has failed to show a channel in time.
+    pub(crate) slow_since: Option<Instant>,
     /// The most authors that it may take in one filter, if it has choked on more.
     pub(crate) width: Option<usize>,
 }

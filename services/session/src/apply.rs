@@ -11,15 +11,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tracing::Span;
-use tregua_bus::{Failure, crash_point};
-use tregua_domain::{DisputeId, Input, Permit, Rules};
+use tregua_bus::{Bus, Failure, crash_point};
+use tregua_domain::{DisputeId, Input, Inquiry, Permit, Rules};
 use tregua_store::{InboxKey, Store, Wanted};
 use tregua_telemetry::{dispute_span, metrics, rename_span};
 
 use self::steps::{Steps, Verdict};
 use crate::alarm::Alarm;
+use crate::context::{NoticeQueue, Report, inquire};
 use crate::failure;
 use crate::outbox::Outbox;
 
@@ -33,8 +34,12 @@ const MAX_CONFLICTS: u32 = 16;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Cases {
+    pub(crate) bus: Bus,
     pub(crate) store: Store,
     pub(crate) alarm: Alarm,
+    /// Signals that a dispute was recorded as lapsed.
+    pub(crate) found_lapsed: Notify,
+    notices: NoticeQueue,
     rules: Arc<Rules>,
     outbox: Outbox,
     /// Each caller waits for its answer, and the callers are bounded.
@@ -47,18 +52,28 @@ pub(crate) struct Waiting {
     input: Input,
     span: Span,
     conflicts: u32,
-    reply: oneshot::Sender<Result<Permit, Failure>>,
+    /// Ingest's answer, once the core has asked for one.
+    report: Option<Report>,
+    reply: oneshot::Sender<Result<Reply, Failure>>,
+}
+
+enum Reply {
+    Applied(Permit),
+    /// The input comes back, to be offered again with ingest's answer.
+    Inquire(Inquiry, Box<Input>),
 }
 
 impl Cases {
     /// Nothing is applied unless [`Cases::commit_all`] runs with the receiver.
     pub(crate) fn new(
+        bus: Bus,
         store: Store,
         rules: Arc<Rules>,
         outbox: Outbox,
     ) -> (Cases, mpsc::UnboundedReceiver<Waiting>) {
         let (queue, queued) = mpsc::unbounded_channel();
-        (Cases { store, alarm: Alarm::new(), rules, outbox, queue }, queued)
+        let (alarm, found_lapsed, notices) = (Alarm::new(), Notify::new(), NoticeQueue::default());
+        (Cases { bus, store, alarm, found_lapsed, notices, rules, outbox, queue }, queued)
     }
 
     /// Returns once the input's step is committed.
@@ -69,9 +84,19 @@ impl Cases {
             _ => Span::current(),
         };
         span.in_scope(|| rename_span(input.name()));
-        let (reply, answer) = oneshot::channel();
-        let _ = self.queue.send(Waiting { dispute, input, span, conflicts: 0, reply });
-        answer.await.unwrap_or_else(|_| Err(Failure::Retry("session is stopping".into())))
+        let (mut input, mut report) = (input, None);
+        loop {
+            let (reply, answer) = oneshot::channel();
+            let span = span.clone();
+            let _ = self.queue.send(Waiting { dispute, input, span, conflicts: 0, report, reply });
+            match answer.await.map_err(|_| Failure::Retry("session is stopping".into()))?? {
+                Reply::Applied(permit) => return Ok(permit),
+                // Here, and not in the commit, so that no other input waits for ingest.
+                Reply::Inquire(inquiry, again) => {
+                    (input, report) = (*again, Some(inquire(&self.bus, dispute, inquiry).await));
+                }
+            }
+        }
     }
 
     /// Commits one batch after another, for as long as it is polled.
@@ -114,12 +139,15 @@ impl Cases {
         let by_dispute = || batch.chunk_by(|one, next| one.dispute == next.dispute);
         let wanted = |inputs: &[Waiting]| Wanted {
             id: inputs[0].dispute,
-            keys: inputs.iter().filter_map(Waiting::inbox_key).collect(),
+            keys: inputs
+                .iter()
+                .flat_map(|it| it.inbox_keys().into_iter().chain(it.heard()))
+                .collect(),
         };
         let wanted: Vec<_> = by_dispute().map(wanted).collect();
         let loaded = self.store.load_all(&wanted).await.map_err(failure)?;
         let stepped = loaded.into_iter().zip(by_dispute());
-        let stepped = stepped.map(|(loaded, inputs)| Steps::take(loaded, inputs, &self.rules));
+        let stepped = stepped.map(|(loaded, inputs)| Steps::take(loaded, inputs, self));
         let stepped = stepped.collect::<Result<Vec<_>, _>>()?;
 
         let changes: Vec<_> = stepped.iter().filter_map(Steps::change).collect();
@@ -129,25 +157,36 @@ impl Cases {
             saved = self.store.save_all(&changes).await.map_err(failure)?;
             crash_point("after-commit");
         }
-        let verdicts = |steps: Steps| steps.conclude(&saved, &self.outbox, &self.alarm);
+        let verdicts = |steps: Steps| steps.conclude(&saved, self);
         Ok(stepped.into_iter().flat_map(verdicts).collect())
     }
 }
 
 impl Waiting {
-    fn inbox_key(&self) -> Option<InboxKey> {
-        // Replayed feedback must not be filed again under a later brief.
-        let is_feedback = matches!(self.input, Input::Feedback(_));
-        let scope = if is_feedback { DisputeId::NONE } else { self.dispute };
-        self.input.event().map(|event| InboxKey(scope, event))
+    /// The input is applied only if the inbox has none of these, and it adds them all.
+    fn inbox_keys(&self) -> Vec<InboxKey> {
+        match &self.input {
+            Input::Lapsed { disputes } => {
+                disputes.iter().map(|it| InboxKey::lapsed(it.id)).collect()
+            }
+            Input::Feedback(feedback) => vec![InboxKey(DisputeId::NONE, feedback.event)],
+            input => Vec::from_iter(input.event().map(|event| InboxKey(self.dispute, event))),
+        }
+    }
+
+    /// The parties' messages that ingest has seen.
+    fn heard(&self) -> impl Iterator<Item = InboxKey> {
+        let messages = self.report.iter().flat_map(|report| &report.messages);
+        messages.map(|&event| InboxKey(self.dispute, event))
     }
 }
 
-/// News goes first, so that no timer fires and no permit is given in ignorance of it.
+/// What has happened is applied first, so that no turn is acted on, no timer fires and no permit is
+/// given in ignorance of it.
 fn precedence(input: &Input) -> u8 {
     match input {
         Input::Sealed { .. } | Input::TakeReady { .. } => 2,
-        Input::Tick { .. } => 1,
+        Input::Tick { .. } | Input::TurnRead(_) => 1,
         _ => 0,
     }
 }
@@ -164,7 +203,15 @@ fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<W
     let mut again = Vec::new();
     for (mut waiting, verdict) in batch.into_iter().zip(verdicts) {
         match verdict {
-            Verdict::Applied(permit) => drop(waiting.reply.send(Ok(permit))),
+            Verdict::Applied(permit) => drop(waiting.reply.send(Ok(Reply::Applied(permit)))),
+            Verdict::Inquire(inquiry) => {
+                drop(waiting.reply.send(Ok(Reply::Inquire(inquiry, waiting.input.into()))))
+            }
+            Verdict::Early => {
+                let early =
+                    Failure::Retry("ingest has not caught up on the parties' channels".into());
+                let _ = waiting.reply.send(Err(early));
+            }
             Verdict::Deferred => again.push(waiting),
             Verdict::Conflict => {
                 metrics::version_conflict();

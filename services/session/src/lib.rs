@@ -6,9 +6,11 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod context;
 mod dead_letters;
 mod evidence;
 mod janitor;
+mod lapsed;
 mod outbox;
 mod timers;
 
@@ -41,7 +43,7 @@ pub async fn run(
 ) -> Result<(), BusError> {
     let (outbox, to_publish) = outbox::channel();
     let retention = rules.retention;
-    let (cases, to_commit) = Cases::new(store.clone(), rules, outbox);
+    let (cases, to_commit) = Cases::new(bus.clone(), store.clone(), rules, outbox);
     let cases = Arc::new(cases);
     let drained = CancellationToken::new();
     let (for_inputs, for_letters) = (cases.clone(), cases.clone());
@@ -61,9 +63,16 @@ pub async fn run(
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::ask_for_files(&bus, &store, &stop);
         let janitor = janitor::run(&cases, retention, &stop);
+        let lapsed = lapsed::run(&cases, &stop);
         // On the heap: a debug build copies each joined future on the stack, and would overflow it.
-        let workers =
-            [inputs.boxed(), letters.boxed(), timers.boxed(), fetches.boxed(), janitor.boxed()];
+        let workers = [
+            inputs.boxed(),
+            letters.boxed(),
+            timers.boxed(),
+            fetches.boxed(),
+            janitor.boxed(),
+            lapsed.boxed(),
+        ];
         let answers = [permits.boxed(), lists.boxed(), files.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };

@@ -1,12 +1,13 @@
 //! Every subject, with the type that travels on it. These names are a public contract.
 
 use std::marker::PhantomData;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tregua_domain::turn::{ClassifiedTurn, Turn};
 use tregua_domain::writing::WriteJob;
 use tregua_domain::{
-    DisputeId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob, Watch, Words,
+    DisputeId, EventId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob, Watch, Words,
 };
 
 /// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
@@ -47,6 +48,10 @@ pub const WATCH_LIST: Question<Option<DisputeId>, Vec<Watch>> =
     Question::new("session", "tregua.ask.watch-list");
 /// Session → ingest: has the relays' backlog been read?
 pub const BACKLOG: Question<(), Backlog> = Question::new("ingest", "tregua.ask.backlog");
+
+/// Session → ingest: [`BACKLOG`], as it may also be asked under a dispute's id. It shares that
+/// subject, so it needs no permission of its own.
+pub const PROGRESS: Question<Option<Reread>, Progress> = Question::new("ingest", BACKLOG.subject);
 /// Ingest → session: this has become of a message's attachment; shall I go on with it? It is not
 /// queued, so that no decrypted file rests in NATS.
 pub const FILE: Question<(MessageId, FileStep), bool> = Question::new("session", "tregua.ask.file");
@@ -85,6 +90,27 @@ pub enum Backlog {
     Reading,
     /// All of it is in [`INPUTS`], at or before this sequence number.
     Queued { upto: u64 },
+}
+
+/// Read the dispute's channels from the relays before you answer.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reread {}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Progress {
+    /// The answer under no dispute's id, and the only one that version 0.1.0 gives.
+    Overall(Backlog),
+    Dispute {
+        /// No relay is still being read.
+        is_complete: bool,
+        /// The parties' messages that ingest has seen. Some may not have reached session yet.
+        messages: Vec<EventId>,
+        /// How long the node's escrows last.
+        escrow: Option<Duration>,
+    },
 }
 
 /// Fetch and decrypt a message's attachment.

@@ -22,6 +22,7 @@ pub(crate) const MEDIATION_KEYS: &[&str] = &[
     "handoff_grace",
     "delivery_timeout",
     "take_timeout",
+    "take_delay",
     "invitations",
     "validated_languages",
     "explicit_guidance",
@@ -34,6 +35,9 @@ const HOUR: Duration = Duration::from_hours(1);
 const WEEK: Duration = Duration::from_hours(7 * 24);
 const CENTURY: Duration = Duration::from_hours(36_525 * 24);
 
+/// The node sends a dispute's two notices within half a second. The rest is for slow relays.
+const TAKE_DELAY: Duration = Duration::from_secs(3);
+
 /// Each solver's and observer's key, and where it is written.
 pub(crate) type Recipients = Vec<(PubKey, Place)>;
 
@@ -43,7 +47,7 @@ pub(crate) fn read(
     node: PubKey,
     notes: &mut Vec<String>,
 ) -> Result<(Rules, Recipients), Error> {
-    let mut rules = Rules::new(catalogs);
+    let mut rules = Rules { take_delay: TAKE_DELAY, ..Rules::new(catalogs) };
     let recipients = read_recipients(root, node, &mut rules)?;
 
     let renotify_after =
@@ -166,6 +170,7 @@ fn read_mediation(table: &Table, rules: &mut Rules) -> Result<(), Error> {
         ("handoff_grace", &mut rules.handoff_grace, Duration::ZERO..=WEEK),
         ("delivery_timeout", &mut rules.delivery_timeout, INSTANT..=WEEK),
         ("take_timeout", &mut rules.take_timeout, INSTANT..=HOUR),
+        ("take_delay", &mut rules.take_delay, Duration::ZERO..=HOUR),
     ] {
         set(slot, table.parse(key, duration(range))?);
     }

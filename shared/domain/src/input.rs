@@ -6,7 +6,8 @@ use strum::{IntoStaticStr, VariantNames};
 use crate::turn::TurnResult;
 use crate::writing::Written;
 use crate::{
-    Attachment, DeliveryId, EventId, Order, Party, PubKey, RequestId, Status, Time, TurnId, Words,
+    Attachment, DeliveryId, DisputeId, EventId, Order, Party, PubKey, RequestId, Status, Time,
+    TurnId, Words,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
@@ -80,6 +81,24 @@ pub enum Input {
     DeadLettered,
     /// The case may have been closed for as long as [`Rules::retention`](crate::Rules::retention).
     Expired,
+    /// These disputes were left alone, as their escrow had lapsed when they were first seen. The
+    /// solvers get one message, under this case's id.
+    Lapsed {
+        disputes: Vec<LapsedDispute>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LapsedDispute {
+    pub id: DisputeId,
+    pub opened_at: Time,
+}
+
+impl LapsedDispute {
+    pub fn new(id: DisputeId, opened_at: Time) -> LapsedDispute {
+        LapsedDispute { id, opened_at }
+    }
 }
 
 /// One published state of a dispute.
@@ -105,7 +124,7 @@ pub struct PartyMessage {
     pub attachment: Option<Attachment>,
     /// The key to the two traders' own chat, for the solvers only.
     pub shared_key: Option<Words>,
-    /// On the party's clock: for display, never for order.
+    /// On the party's clock, in whole seconds. It orders their messages.
     pub written_at: Time,
     /// Read from a relay's store, so its arrival says nothing of the party's pace.
     pub backlog: bool,

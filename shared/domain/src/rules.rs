@@ -53,6 +53,8 @@ pub struct Rules {
     pub delivery_timeout: Duration,
     /// How long the node has to answer a take before it is sent again.
     pub take_timeout: Duration,
+    /// From first seeing a dispute to taking it. Zero in [`Rules::new`]; the config has its own default.
+    pub take_delay: Duration,
     pub invitations: bool,
     /// If set, even to nothing, only a statement in one of these leads to an invitation.
     pub validated_languages: Option<Vec<Language>>,
@@ -96,6 +98,7 @@ impl Rules {
             handoff_grace: Duration::from_mins(30),
             delivery_timeout: Duration::from_mins(10),
             take_timeout: Duration::from_secs(15),
+            take_delay: Duration::ZERO,
             invitations: true,
             validated_languages: None,
             explicit_guidance: false,

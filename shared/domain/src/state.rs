@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
+use crate::Party;
+
 /// A dispute's status on the node.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, EnumIter,
@@ -101,6 +103,16 @@ pub enum Path {
 impl Status {
     pub fn is_ended(self) -> bool {
         !matches!(self, Status::Initiated | Status::InProgress)
+    }
+}
+
+impl Path {
+    /// Whose statement it is.
+    pub(crate) fn party(self) -> Party {
+        match self {
+            Path::PaymentArrived => Party::Seller,
+            Path::PaymentNotSent => Party::Buyer,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Turn {
     pub model_calls: u32,
 }
 
-/// One party's conversation with us, in order of arrival. It holds no key, and no word of the other party.
+/// One party's conversation with us, in the order written. It holds no key, and no word of the other party.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Channel {
     pub party: Party,
@@ -43,6 +43,9 @@ pub struct Utterance {
     /// The party's, and new in this turn.
     pub unread: bool,
     pub backlog: bool,
+    /// The party's, and dated in the same second as their message before it. Either may be the later.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tied: bool,
 }
 
 /// The fact that a question is about.

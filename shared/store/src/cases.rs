@@ -18,7 +18,7 @@ use crate::{Store, StoreError, outbox};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Version(i64);
 
-/// A relay event, and the dispute under which it is let in once.
+/// A relay event, and the dispute that let it in. No other dispute will.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InboxKey(pub DisputeId, pub EventId);
 

@@ -1,10 +1,20 @@
 //! Finding disputes by something other than their id.
 
+use chrono::{DateTime, Utc};
 use sqlx::types::Json;
-use tregua_domain::{DisputeId, PubKey, Time, Watch};
+use tregua_domain::{DisputeId, EventId, LapsedDispute, PubKey, Time, Watch};
 use uuid::Uuid;
 
-use crate::{Store, StoreError};
+use crate::{InboxKey, Store, StoreError};
+
+impl InboxKey {
+    /// Stands for telling the solvers that `dispute` has lapsed, which is done once.
+    pub fn lapsed(dispute: DisputeId) -> InboxKey {
+        let mut event = [0; 32];
+        event[..16].copy_from_slice(dispute.0.as_bytes());
+        InboxKey(dispute, EventId(event))
+    }
+}
 
 impl Store {
     /// Up to `limit` of the disputes that have not ended, in order of id.
@@ -21,6 +31,22 @@ impl Store {
         .fetch_all(&self.pool)
         .await?;
         Ok(page.into_iter().map(|Json(watch)| watch).collect())
+    }
+
+    /// The open disputes of which no solver has been told, and none will be reminded; the latest first.
+    pub async fn untold_lapsed(&self) -> Result<Vec<LapsedDispute>, StoreError> {
+        let untold = sqlx::query_as(
+            "SELECT id, opened_at FROM disputes
+             WHERE standing = 'untaken' AND wake_at IS NULL AND state -> 'alerted' = 'false'
+               AND NOT EXISTS (SELECT FROM inbox WHERE event_id = uuid_send(id) || uuid_send($1))
+             ORDER BY opened_at DESC, id",
+        );
+        let untold: Vec<(Uuid, DateTime<Utc>)> =
+            untold.bind(Uuid::nil()).fetch_all(&self.pool).await?;
+        Ok(untold
+            .into_iter()
+            .map(|(id, at)| LapsedDispute::new(DisputeId(id), at.into()))
+            .collect())
     }
 
     /// The dispute that a solver meant at time `at`: the `named` one if it was known by then, else

@@ -6,7 +6,7 @@ SELECT version,
        (SELECT jsonb_agg(key)
         FROM jsonb_array_elements(keys) AS key,
              LATERAL (SELECT FROM inbox
-                      WHERE (dispute_id, event_id) = ((key ->> 0)::uuid, decode(key ->> 1, 'hex')) LIMIT 1) AS found) AS seen,
+                      WHERE event_id = decode(key ->> 1, 'hex') LIMIT 1) AS found) AS seen,
        clock_timestamp()
 FROM ROWS FROM (jsonb_to_recordset($1) AS (id uuid, keys jsonb)) WITH ORDINALITY AS wanted (id, keys, place)
 LEFT JOIN LATERAL (SELECT version, state FROM disputes WHERE id = wanted.id LIMIT 1) AS stored ON true

@@ -145,16 +145,14 @@ impl Chat {
     fn of(case: &Case, party: Party) -> Chat {
         let said = |message: &Message| Said {
             id: message.id,
-            at: message.at,
+            at: message.shown_at(),
             by_tregua: message.is_ours(),
             text: message.text.clone(),
             filename: message.attachment().map(|file| file.filename.clone()),
             shared_key: message.shared_key().cloned(),
         };
-        let mut messages: Vec<_> =
-            case.transcript.iter().filter(|message| message.party == party).map(said).collect();
-        messages.sort_by_key(|message| (message.at, message.id));
-        Chat { party, messages }
+        let channel = case.history().into_iter().filter(|message| message.party == party);
+        Chat { party, messages: channel.map(said).collect() }
     }
 
     pub fn title(&self) -> String {

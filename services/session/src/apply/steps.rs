@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use tregua_bus::{BusError, Outgoing};
-use tregua_domain::{Case, DisputeId, Input, Permit, Revision, Rules, Status, Time};
+use tregua_domain::{
+    Case, Context, DisputeId, Input, Inquiry, Lifecycle, Permit, Revision, Status, Time,
+};
 use tregua_store::{Change, InboxKey, Loaded, Version};
 use tregua_telemetry::discard_span;
 
-use super::Waiting;
 use super::observe::{Before, Report};
-use crate::alarm::Alarm;
-use crate::outbox::Outbox;
+use super::{Cases, Waiting};
 
 /// How soon to look again at a timer that waits for a backlog.
 const HELD_TIMER: Duration = Duration::from_millis(500);
@@ -19,6 +19,10 @@ const HELD_TIMER: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub(super) enum Verdict {
     Applied(Permit),
+    /// Ingest must be asked first.
+    Inquire(Inquiry),
+    /// A turn's result that must be offered again, once ingest has caught up.
+    Early,
     /// It cannot share a commit with the inputs before it.
     Deferred,
     /// Another replica committed first.
@@ -27,8 +31,8 @@ pub(super) enum Verdict {
 
 pub(super) struct Steps<'a> {
     inputs: &'a [Waiting],
-    /// One for each input that was not deferred. `None` if it left nothing to store.
-    taken: Vec<Option<(Report, Permit)>>,
+    /// One for each input that was not deferred. It has no report if it left nothing to store.
+    taken: Vec<(Option<Report>, Verdict)>,
     case: Case,
     from: Version,
     now: Time,
@@ -43,18 +47,30 @@ impl<'a> Steps<'a> {
     pub(super) fn take(
         Loaded { mut case, version: from, seen, now }: Loaded,
         inputs: &'a [Waiting],
-        rules: &Rules,
+        cases: &Cases,
     ) -> Result<Steps<'a>, BusError> {
+        let rules = &*cases.rules;
         let stored_messages = case.transcript.len();
         let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
         let mut earliest_wake = now;
         for waiting @ Waiting { dispute, input, span, .. } in inputs {
-            let key = waiting.inbox_key();
-            if key.is_some_and(|key| seen.contains(&key) || inbox.contains(&key)) {
-                taken.push(None);
+            let (keys, is_in) =
+                (waiting.inbox_keys(), |key| seen.contains(&key) || inbox.contains(&key));
+            if keys.iter().copied().any(is_in) {
+                taken.push((None, Verdict::Applied(Permit::Cancelled)));
                 continue;
             }
-            let is_first = taken.iter().all(Option::is_none);
+            let inquiry = tregua_domain::inquiry(&case, input, now);
+            if let Some(inquiry) = inquiry.filter(|_| waiting.report.is_none()) {
+                taken.push((None, Verdict::Inquire(inquiry)));
+                continue;
+            }
+            let mut context = Context::default();
+            if let Some(report) = &waiting.report {
+                context.behind = !report.is_complete || !waiting.heard().all(is_in);
+                context.escrow = report.escrow;
+            }
+            let is_first = taken.iter().all(|(report, _)| Option::is_none(report));
             let stands_alone = stands_alone(&case, input);
             if stands_alone && !is_first {
                 break;
@@ -64,13 +80,18 @@ impl<'a> Steps<'a> {
             // The step that detects a dispute leaves the two times equal.
             let is_just_imported = is_first && from == Version::FIRST && case.seen_at != case.clock;
             let (before, last_step) = (Before::of(&case, input, is_just_imported), case.clock);
+            if let Input::Revision(Revision { status: Status::Initiated, backlog: false, .. }) =
+                input
+            {
+                context.notice_queue = cases.notices.join(now);
+            }
             let effects;
-            (case, effects) = tregua_domain::step(case, input.clone(), now, rules);
+            (case, effects) = tregua_domain::step_with(case, input.clone(), now, rules, context);
             if !case.is_known() || case.clock == last_step {
-                taken.push(None);
+                taken.push((None, Verdict::Applied(Permit::Cancelled)));
                 continue;
             }
-            inbox.extend(key);
+            inbox.extend(keys);
             for job in &effects.jobs {
                 // A job that the core issues again comes from a later version, so JetStream sees
                 // a new id.
@@ -81,7 +102,14 @@ impl<'a> Steps<'a> {
                 earliest_wake = now + HELD_TIMER;
             }
             let report = before.after(&case, effects.audit, !effects.jobs.is_empty());
-            taken.push(Some((report, effects.permit)));
+            let turn = case.live_session().and_then(|session| session.turn);
+            let verdict = match input {
+                Input::TurnRead(result) if turn.is_some_and(|turn| turn.id == result.turn) => {
+                    Verdict::Early
+                }
+                _ => Verdict::Applied(effects.permit),
+            };
+            taken.push((Some(report), verdict));
             if stands_alone {
                 break;
             }
@@ -97,35 +125,39 @@ impl<'a> Steps<'a> {
             from: self.from,
             inbox: &self.inbox,
             new_messages: self.case.transcript.get(self.stored_messages..).unwrap_or_default(),
-            audit: self.taken.iter().flatten().flat_map(|(report, _)| report.audit()).collect(),
+            audit: self
+                .taken
+                .iter()
+                .flat_map(|(report, _)| report)
+                .flat_map(Report::audit)
+                .collect(),
             outbox: &self.jobs,
             wake_at: self.wake_at,
         })
     }
 
     /// Sets the steps' effects going, if their case is among the `saved`.
-    pub(super) fn conclude(
-        self,
-        saved: &[DisputeId],
-        outbox: &Outbox,
-        alarm: &Alarm,
-    ) -> Vec<Verdict> {
+    pub(super) fn conclude(self, saved: &[DisputeId], cases: &Cases) -> Vec<Verdict> {
         if self.has_changed() {
             if !saved.contains(&self.case.id) {
                 return vec![Verdict::Conflict; self.inputs.len()];
             }
-            self.wake_at.inspect(|at| alarm.ring_within(at.since(self.now)));
+            self.wake_at.inspect(|at| cases.alarm.ring_within(at.since(self.now)));
+            if self.case.lifecycle == Lifecycle::New && !self.case.alerted {
+                cases.found_lapsed.notify_one();
+            }
         }
-        outbox.hand_over(self.jobs);
+        cases.outbox.hand_over(self.jobs);
         let mut taken = self.taken.into_iter();
         let verdict = |waiting: &Waiting| match taken.next() {
-            Some(Some((report, permit))) => {
+            Some((Some(report), verdict)) => {
                 waiting.span.in_scope(|| report.publish());
-                Verdict::Applied(permit)
+                verdict
             }
-            Some(None) => {
+            Some((None, verdict @ Verdict::Inquire(_))) => verdict,
+            Some((None, verdict)) => {
                 waiting.span.in_scope(discard_span);
-                Verdict::Applied(Permit::Cancelled)
+                verdict
             }
             None => Verdict::Deferred,
         };
@@ -133,7 +165,7 @@ impl<'a> Steps<'a> {
     }
 
     fn has_changed(&self) -> bool {
-        self.taken.iter().any(Option::is_some)
+        self.taken.iter().any(|(report, _)| report.is_some())
     }
 }
 

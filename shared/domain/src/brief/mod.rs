@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::evidence::key_notice;
-pub(crate) use self::notices::{alert, mediating, report};
+pub(crate) use self::notices::{alert, lapsed, mediating, report};
 pub(crate) use self::quotes::pages;
 pub(crate) use self::sections::marking;
 use crate::case::Side;
@@ -191,7 +191,9 @@ fn cause(case: &Case, reason: Reason) -> String {
         Reason::EscrowExpiring => ("the escrow", "is running out"),
         Reason::AuthorityBoundaryAttempt => ("a draft", "spoke of the funds, and was not sent"),
         Reason::AuthorizationLost => ("the node", "no longer accepts Tregua as its solver"),
-        Reason::DeliveryFailed => ("Tregua's messages", "are not reaching a party"),
+        Reason::DeliveryFailed => {
+            ("messages", "are not getting through between Tregua and a party")
+        }
         Reason::InternalError => ("Tregua", "failed to handle a message about it"),
     };
     format!("{subject} {rest}")

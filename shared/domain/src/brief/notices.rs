@@ -3,10 +3,27 @@
 use super::quotes::excerpt;
 use crate::case::Invitation;
 use crate::time::spoken;
-use crate::{Case, Holder, Order, Party, Status, Time};
+use crate::{Case, Holder, LapsedDispute, Order, Party, Status, Time};
 
 pub(crate) fn alert(case: &Case, now: Time) -> String {
     format!("{} No solver has taken it.", opening(case, now))
+}
+
+pub(crate) fn lapsed(disputes: &[LapsedDispute], now: Time) -> String {
+    /// This many lines fit one Nostr event.
+    const LISTED: usize = 400;
+    let mut lines = vec![
+        "Still open on the node, but so old that the escrow has probably lapsed. Tregua has not \
+         taken them, and will not remind you. Any solver can take one to close it."
+            .to_owned(),
+    ];
+    let line =
+        |it: &LapsedDispute| format!("{}, opened {} ago", it.id, spoken(now.since(it.opened_at)));
+    lines.extend(disputes.iter().take(LISTED).map(line));
+    if disputes.len() > LISTED {
+        lines.push(format!("{} older ones are in the console.", disputes.len() - LISTED));
+    }
+    lines.join("\n")
 }
 
 pub(crate) fn mediating(case: &Case, now: Time) -> String {

@@ -15,7 +15,7 @@ pub(super) fn quote(message: &Message, question: Option<Line>) -> String {
     let bare = message.text.as_str().split_whitespace().count() <= 2;
     let asked = question.filter(|_| bare).and_then(Line::gist);
     let asked = asked.map(|gist| format!(" (asked {gist})")).unwrap_or_default();
-    let prefix = format!("{} {}{}", message.id, message.at.clock(), enclosures(message));
+    let prefix = format!("{} {}{}", message.id, message.shown_at().clock(), enclosures(message));
     match excerpt(&message.text, QUOTE_CHARS) {
         text if text.is_empty() => prefix,
         text => format!("{prefix}{asked} “{text}”"),
@@ -50,7 +50,7 @@ fn lines(message: &Message) -> Vec<String> {
     } else {
         message.party.to_string()
     };
-    let prefix = format!("{} {} {who}", message.id, message.at.clock());
+    let prefix = format!("{} {} {who}", message.id, message.shown_at().clock());
     let text = if message.is_ours() {
         message.text.as_str().replace("\n\n", " ").into()
     } else {

@@ -206,7 +206,7 @@ pub(super) fn check_next(case: &Case, facts: &Facts) -> Vec<String> {
     steps.into_iter().filter(|&(applies, _)| applies).map(|(_, step)| format!("- {step}")).collect()
 }
 
-/// The first few of `wanted` that are this party's own, in order of arrival.
+/// The first few of `wanted` that are this party's own, in the order written.
 pub(super) fn quoted(
     case: &Case,
     party: Party,

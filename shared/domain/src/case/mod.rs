@@ -1,11 +1,13 @@
 //! All that is known of one dispute. This is the stored form: a new field needs a default.
 
+mod chronology;
 mod delivery;
 mod session;
 mod take;
 mod transcript;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,9 +18,12 @@ pub use self::transcript::{Attachment, Author, Message};
 use crate::rules::{ABANDON_AFTER, ASSUMED_ESCROW};
 use crate::writing::Writing;
 use crate::{
-    DeliveryId, DisputeId, Holder, Lifecycle, MessageId, Order, Party, PubKey, Status, Time,
+    DeliveryId, DisputeId, Holder, Lifecycle, Line, MessageId, Order, Party, PubKey, Status, Time,
     TurnId, Watch,
 };
+
+/// How long a reminder waits for the take that should go before it.
+const RENEWAL_WAIT: Duration = Duration::from_mins(1);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -140,23 +145,6 @@ impl Case {
         }
     }
 
-    /// The latest session's messages, in order of arrival.
-    pub fn conversation(&self) -> Vec<&Message> {
-        let session = self.session.as_ref().map(|session| session.number);
-        let mut messages: Vec<_> =
-            self.transcript.iter().filter(|message| Some(message.session) == session).collect();
-        messages.sort_by_key(|message| (message.at, message.id));
-        messages
-    }
-
-    /// What `party` wrote in the latest session.
-    pub fn written_by(&self, party: Party) -> impl DoubleEndedIterator<Item = &Message> {
-        let session = self.session.as_ref().map(|session| session.number);
-        let theirs =
-            move |message: &&Message| Some(message.session) == session && message.party == party;
-        self.transcript.iter().filter(theirs).filter(|message| !message.is_ours())
-    }
-
     pub(crate) fn resolution(&self) -> Option<Time> {
         (self.lifecycle == Lifecycle::Resolved).then(|| self.resolved_at.unwrap_or(self.clock))
     }
@@ -169,10 +157,21 @@ impl Case {
         self.transcript.last().map_or(self.erased_to, |message| message.id)
     }
 
-    /// When `delivery` can no longer overtake a cancelled message of its channel, if it still can.
+    /// Until when `delivery` must wait, if it must: for a cancelled message of its channel that may
+    /// still land, and as a reminder, for the take that gives its reader a text box.
     pub(crate) fn held_back_until(&self, delivery: &Delivery) -> Option<Time> {
         let ahead = self.withdrawn.iter().filter(|ahead| ahead.to.key() == delivery.to.key());
-        ahead.filter_map(|ahead| ahead.under_way_until).max().filter(|&until| until > self.clock)
+        let awaits_take = delivery.lines().contains(&Line::Reminder)
+            && self.live_session().is_some_and(|session| session.take.is_renewing());
+        let take = awaits_take.then(|| delivery.queued_at + RENEWAL_WAIT);
+        let ends = ahead.filter_map(|ahead| ahead.under_way_until).chain(take);
+        ends.max().filter(|&until| until > self.clock)
+    }
+
+    /// Whether the party on whose word the invitation rests has written more, which may take it back.
+    pub(crate) fn invitation_is_stale(&self) -> bool {
+        let invitation = self.live_session().and_then(|session| session.invitation);
+        invitation.is_some_and(|it| self.unread(it.path.party()).next().is_some())
     }
 
     /// Whether a question to `party` is being drafted, or is still on its way to a relay.
@@ -184,6 +183,6 @@ impl Case {
     /// What `party` wrote that no turn has read.
     pub fn unread(&self, party: Party) -> impl Iterator<Item = &Message> {
         let read_to = self.session.as_ref().map(|session| session.sides[party].read_to);
-        self.written_by(party).filter(move |message| Some(message.id) > read_to)
+        self.arrivals(party).filter(move |message| Some(message.id) > read_to)
     }
 }

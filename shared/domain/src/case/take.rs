@@ -105,8 +105,16 @@ impl Take {
         match self.phase {
             Phase::Held => true,
             Phase::Answered => self.explain() != Explanation::Doubtful,
-            _ => false,
+            _ => self.is_renewing() && self.explain() == Explanation::Ours,
         }
+    }
+
+    /// Whether a take is out although nothing is in doubt, only so that the node tells the parties'
+    /// apps of us again.
+    pub(crate) fn is_renewing(&self) -> bool {
+        matches!(self.phase, Phase::Requested { .. } | Phase::Sent)
+            && self.failures == 0
+            && (!self.answers.is_empty() || self.inherited_to.is_some())
     }
 
     /// Whether an answer dated `at` went to the assistant that held the case before us.

@@ -50,13 +50,13 @@ impl Step<'_> {
 
     /// Issues a job for each channel that has a message to send and none in flight.
     pub(super) fn dispatch(&mut self) {
-        let may_talk = self.may_talk();
+        let (may_talk, may_invite) = (self.may_talk(), !self.case.invitation_is_stale());
         let is_held_back = |delivery: &&Delivery| self.case.held_back_until(delivery).is_some();
         let held_back = self.case.deliveries.iter().filter(is_held_back);
         let mut busy: BTreeSet<_> = held_back.map(|delivery| delivery.to.key()).collect();
         for delivery in &mut self.case.deliveries {
             let is_next = busy.insert(delivery.to.key());
-            if delivery.to.party().is_some() && !may_talk {
+            if delivery.to.party().is_some() && !may_talk || delivery.invites() && !may_invite {
                 delivery.retry_at = None;
             } else if is_next && delivery.retry_at.is_none() {
                 delivery.jobs += 1;
@@ -75,11 +75,16 @@ impl Step<'_> {
 
     pub(super) fn sealed(&mut self, id: DeliveryId, offered: Seal) -> Applied {
         let (index, may_talk) = (self.position(id)?, self.may_talk());
+        let may_invite = !self.case.invitation_is_stale() && !self.context.behind;
         let (earlier, rest) = self.case.deliveries.split_at_mut(index);
         let delivery = &mut rest[0];
         let key = delivery.to.key();
         if delivery.to.party().is_some() && !may_talk {
             return Err(Ignored("the dispute may no longer be ours"));
+        }
+        if delivery.invites() && !may_invite {
+            delivery.retry_at = Some(self.now + retry_after(delivery, FIRST_RETRY, self.now));
+            return Err(Ignored("the party may have written more, which must be read first"));
         }
         if earlier.iter().any(|ahead| ahead.to.key() == key) {
             return Err(Ignored("an earlier message of its channel is still out"));
@@ -183,7 +188,7 @@ impl Step<'_> {
     /// without the question, or is about to, it is read again.
     fn question_arrived(&mut self, party: Party, at: Time) {
         let overtook =
-            self.case.written_by(party).find(|message| message.at > at).map(|message| message.id);
+            self.case.arrivals(party).find(|message| message.at > at).map(|message| message.id);
         let now = self.now;
         let Ok(session) = self.live() else { return };
         let side = &mut session.sides[party];

@@ -6,6 +6,7 @@ mod drafts;
 mod ending;
 mod feedback;
 mod handoff;
+mod inquiry;
 mod party;
 mod reply;
 mod retention;
@@ -17,17 +18,29 @@ mod turn;
 
 use std::time::Duration;
 
+pub use self::inquiry::inquiry;
 pub use self::timers::wake_at;
 use crate::audit::Audit;
 use crate::case::{Case, Delivery, Session};
 use crate::rules::MAX_REMEMBERED;
-use crate::{Effects, Input, Job, Party, Rules, SessionState, Time};
+use crate::{Context, Effects, Input, Job, Party, Rules, SessionState, Time};
 
 /// Applies one input to a case. It is pure and total: a late or odd input changes nothing, and is
 /// noted in the audit trail with the reason.
 ///
 /// A flood is not even noted. The case's clock then stands still, and there is nothing to store.
-pub fn step(mut case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effects) {
+pub fn step(case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Effects) {
+    step_with(case, input, now, rules, Context::default())
+}
+
+/// [`step`], at a moment that may not be an ordinary one.
+pub fn step_with(
+    mut case: Case,
+    input: Input,
+    now: Time,
+    rules: &Rules,
+    context: Context,
+) -> (Case, Effects) {
     if matches!(&input, Input::PartyWrote(message) if party::leaves_no_trace(&case, message)) {
         return (case, Effects::default());
     }
@@ -35,7 +48,7 @@ pub fn step(mut case: Case, input: Input, now: Time, rules: &Rules) -> (Case, Ef
     // No two steps share an instant, so arrival times give the transcript a strict order.
     let now = now.max(case.clock + Duration::from_millis(1));
     let watched = case.watch().trade_keys;
-    let mut step = Step { case, now, rules, effects: Effects::default() };
+    let mut step = Step { case, now, rules, context, effects: Effects::default() };
     step.case.clock = now;
 
     let name = input.name();
@@ -57,6 +70,7 @@ struct Step<'a> {
     case: Case,
     now: Time,
     rules: &'a Rules,
+    context: Context,
     effects: Effects,
 }
 
@@ -89,6 +103,7 @@ impl Step<'_> {
             Input::Tick { catching_up } => self.tick(catching_up),
             Input::DeadLettered => self.dead_lettered(),
             Input::Expired => self.expired(),
+            Input::Lapsed { disputes } => self.announce_lapsed(&disputes),
         }
     }
 

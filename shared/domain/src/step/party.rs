@@ -1,5 +1,7 @@
 //! A party wrote.
 
+use std::time::Duration;
+
 use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
@@ -7,6 +9,9 @@ use crate::case::{Author, Case, Message};
 use crate::policy::FLOOD_TURNS;
 use crate::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
 use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words, brief};
+
+/// The node drops a request that is dated ten seconds ago, so no trader's clock is this far behind.
+const SLOWEST_CLOCK: Duration = Duration::from_mins(15);
 
 /// How many different keys of one party get a message of their own. The transcript has the rest.
 const KEY_NOTICES: usize = 3;
@@ -31,6 +36,9 @@ impl Step<'_> {
             .any(|known| known.party == party && known.event() == Some(event))
         {
             return Err(Ignored("this message is known"));
+        }
+        if backlog && self.predates_the_dispute(party, written_at) {
+            return Err(Ignored("it was written long before this dispute"));
         }
         if is_over_the_limit(&self.case, party, &text) {
             self.overflowed(party)?;
@@ -77,6 +85,14 @@ impl Step<'_> {
         id
     }
 
+    /// A trade key that is used again brings its whole channel along. The inbox stops each message
+    /// that an earlier dispute has had, and this stops those that Tregua never saw.
+    fn predates_the_dispute(&self, party: Party, written_at: Time) -> bool {
+        let live = self.case.arrivals(party).filter(|message| !message.is_backlog());
+        let lag = live.map(|message| message.at.since(message.dated())).min().unwrap_or_default();
+        written_at + lag + SLOWEST_CLOCK < self.case.opened_at.min(self.case.seen_at)
+    }
+
     /// What is stored and unread gets its turn first: it may ask for a human or report a fraud.
     fn overflowed(&mut self, party: Party) -> Applied {
         if let Some(session) = &mut self.case.session {
@@ -89,7 +105,7 @@ impl Step<'_> {
 }
 
 fn is_over_the_limit(case: &Case, party: Party, text: &Words) -> bool {
-    let stored: usize = case.written_by(party).map(|message| message.text.escaped_len()).sum();
-    case.written_by(party).count() >= MAX_PARTY_MESSAGES
+    let stored: usize = case.arrivals(party).map(|message| message.text.escaped_len()).sum();
+    case.arrivals(party).count() >= MAX_PARTY_MESSAGES
         || stored + text.escaped_len() > MAX_PARTY_BYTES
 }

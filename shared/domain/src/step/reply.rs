@@ -134,8 +134,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// The seller's "received" must rest on a message that came after a relay accepted our
-    /// confirming question, with no other question since.
+    /// The seller's "received" must rest on a message that they wrote after a relay accepted our
+    /// confirming question, with no other question since, and nothing else said in the same second.
     fn receipt_is_confirmed(&self) -> bool {
         let question = self
             .last_question(Party::Seller)
@@ -146,9 +146,9 @@ impl Step<'_> {
         let seller = &session.sides.seller;
         let support = &seller.reading.seller_receipt.support;
         let asked_at = seller.confirms_after.unwrap_or(question.at).max(question.at);
-        self.case
-            .written_by(Party::Seller)
-            .any(|message| message.at > asked_at && support.contains(&message.id))
+        let answers = self.case.written_after(Party::Seller, asked_at);
+        answers.iter().any(|message| support.contains(&message.id))
+            && !self.case.is_tied(Party::Seller, support)
     }
 
     /// A question that the gate silences is still owed: it goes out in the reminder's place.

@@ -4,7 +4,8 @@ use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
 use crate::case::{Seen, Session};
-use crate::{Holder, Lifecycle, Revision, Status, Time, brief};
+use crate::rules::ASSUMED_ESCROW;
+use crate::{Holder, LapsedDispute, Lifecycle, Revision, Status, Time, brief};
 
 impl Step<'_> {
     pub(super) fn revised(&mut self, revision: &Revision) -> Applied {
@@ -38,15 +39,24 @@ impl Step<'_> {
         self.resolve(status)
     }
 
-    /// A dispute that is already taken or over when first seen is recorded, and nobody is told.
+    pub(super) fn announce_lapsed(&mut self, disputes: &[LapsedDispute]) -> Applied {
+        let body = brief::lapsed(disputes, self.now);
+        self.tell(Audience::Solvers, &Subject::Lapsed(disputes.len()), &body);
+        Ok(())
+    }
+
+    /// A dispute that is already taken or over when first seen is recorded, and nobody is told. One
+    /// whose escrow has lapsed is recorded too, and comes back in [`Input::Lapsed`](crate::Input::Lapsed).
     fn detected(&mut self, revision: &Revision) -> Applied {
         self.note(Audit::Detected { status: revision.status });
         self.case.revised_at = Some(revision.at);
-        if revision.status == Status::Initiated {
+        let lapse = revision.opened_at + self.context.escrow.unwrap_or(ASSUMED_ESCROW);
+        if revision.status == Status::Initiated && self.now < lapse {
             return self.open(revision);
         }
         self.record(revision);
         (self.case.lifecycle, self.case.holder) = match revision.status {
+            Status::Initiated => (Lifecycle::New, None),
             Status::InProgress => (Lifecycle::Taken, Some(Holder::Human)),
             _ => (Lifecycle::Resolved, None),
         };
@@ -65,7 +75,7 @@ impl Step<'_> {
             let number = self.case.session.as_ref().map_or(1, |earlier| earlier.number + 1);
             self.case.session.insert(Session::new(number, self.now)).take.follows = revision.at;
             self.note(Audit::SessionOpened { session: number });
-            self.request_take()?;
+            self.schedule_take()?;
         }
         let first_reminder = revision.opened_at.min(self.now) + self.rules.renotify_after;
         self.case.chase_at = Some(first_reminder);

@@ -22,6 +22,7 @@ pub(super) enum Audience<'a> {
 
 pub(super) enum Subject {
     New,
+    Lapsed(usize),
     Unattended(Duration),
     Taken,
     Mediating,
@@ -104,7 +105,7 @@ impl Step<'_> {
             .copied()
             .filter(|message| !message.is_ours() && message.id > session.forwarded_to)
             .collect();
-        let Some(newest) = news.last().map(|message| message.id) else { return };
+        let Some(newest) = news.iter().map(|message| message.id).max() else { return };
         let since_handoff = session.handoff.is_some_and(|handoff| handoff.at < self.now);
         let (messages, pages) = match since_handoff {
             true => (news.len(), brief::pages(&news)),
@@ -128,6 +129,8 @@ impl fmt::Display for Subject {
         let minutes = |duration: &Duration| duration.as_secs() / 60;
         match self {
             Subject::New => write!(f, "new"),
+            Subject::Lapsed(1) => write!(f, "lapsed (1 dispute)"),
+            Subject::Lapsed(disputes) => write!(f, "lapsed ({disputes} disputes)"),
             Subject::Unattended(age) => write!(f, "unattended ({} min)", minutes(age)),
             Subject::Taken => write!(f, "taken"),
             Subject::Mediating => write!(f, "mediating"),

@@ -27,7 +27,23 @@ const UNREGISTERED: &str = "The node refused Tregua's key: it seems not to be re
                             solver. The operator can run `tregua doctor`.";
 
 impl Step<'_> {
-    pub(super) fn request_take(&mut self) -> Applied {
+    /// An app that hears of a take before it hears of the dispute shows its trader no text box. So
+    /// the take waits until the node should have sent its notice.
+    pub(super) fn schedule_take(&mut self) -> Applied {
+        if self.rules.take_delay.is_zero() {
+            return self.request_take();
+        }
+        let due = self.now + self.rules.take_delay + self.context.notice_queue;
+        self.live()?.take.deadline = Some(due);
+        Ok(())
+    }
+
+    /// A second take gives such a trader the text box.
+    pub(super) fn renew_take(&mut self) -> Applied {
+        if self.live()?.take.phase == Phase::Held { self.request_take() } else { Ok(()) }
+    }
+
+    fn request_take(&mut self) -> Applied {
         let now = self.now;
         let take = &mut self.live()?.take;
         // A job that is issued again keeps its id, so that whichever copy runs first is the take.
@@ -54,7 +70,7 @@ impl Step<'_> {
 
     pub(super) fn take_impossible(&mut self, request: RequestId, reason: String) -> Applied {
         self.expect_request(request)?;
-        self.rest(reason)
+        if self.live()?.take.is_renewing() { self.hold() } else { self.rest(reason) }
     }
 
     pub(super) fn take_answered(
@@ -122,7 +138,7 @@ impl Step<'_> {
     }
 
     pub(super) fn take_timed_out(&mut self) -> Applied {
-        let now = self.now;
+        let (now, patience) = (self.now, self.rules.take_delay + QUEUE_PATIENCE);
         let session = self.live()?;
         let take = &mut session.take;
         match take.phase.clone() {
@@ -133,12 +149,17 @@ impl Step<'_> {
                 take.failures += 1;
                 self.note(Audit::HoldInDoubt);
             }
+            // A node that is down has not taken the dispute from us. The take stays counted, in
+            // case its revision still comes.
+            Phase::Sent if take.is_ours() => return self.hold(),
             Phase::Sent => {
                 take.failures += 1;
                 let again = take.failures > 1;
                 self.take_failed("The node does not answer.".into(), again)?;
             }
-            Phase::Requested { .. } if now.since(session.started_at) >= QUEUE_PATIENCE => {
+            Phase::Requested { .. }
+                if !take.is_renewing() && now.since(session.started_at) >= patience =>
+            {
                 self.take_failed("The request has not reached a relay.".into(), true)?;
             }
             Phase::Requested { .. } | Phase::Resting => {}
@@ -154,7 +175,10 @@ impl Step<'_> {
             _ if matches!(take.phase, Phase::Refused { .. }) => {}
             // It may be our own. Taking again will tell, so do that without a long back-off.
             Explanation::Foreign if !take.unanswered.is_empty() => {
-                take.deadline = take.deadline.min(Some(soon))
+                if take.phase == Phase::Held {
+                    (take.phase, take.failures) = (Phase::Sent, 1);
+                }
+                take.deadline = Some(take.deadline.map_or(soon, |due| due.min(soon)))
             }
             Explanation::Foreign => return self.taken_by_human(),
             Explanation::Ours

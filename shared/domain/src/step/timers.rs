@@ -70,6 +70,13 @@ impl Step<'_> {
                 side.asked.count(party, question);
                 return self.say(party, &[question]);
             }
+            // One take serves both parties.
+            let never_wrote = |party| self.case.arrivals(party).next().is_none();
+            let other = self.case.live_session().and_then(|it| it.sides[party.other()].awaited);
+            let is_renewed = never_wrote(party.other()) && other.is_some_and(|it| it.reminded);
+            if never_wrote(party) && !is_renewed {
+                self.renew_take()?;
+            }
             return self.say(party, &[Line::Reminder, question]);
         }
         (side.awaited, side.timed_out) = (None, true);
@@ -96,8 +103,8 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
         let unread = PerParty::from_fn(|party| case.unread(party).next().is_some());
         if session.state.is_mediating() {
             set(session.cutoff(), Timer::HandOff(Reason::EscrowExpiring));
-            let opening =
-                (case.escrow_lapses_at() - ESCROW_MARGIN).max(session.started_at + LEAST_OPENING);
+            let opening = (case.escrow_lapses_at() - ESCROW_MARGIN)
+                .max(session.started_at + rules.take_delay + LEAST_OPENING);
             set(
                 (session.state == SessionState::Opening).then_some(opening),
                 Timer::HandOff(Reason::OpeningFailed),

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::inquiry::before_reading;
 use super::{Applied, Ignored, Step};
 use crate::audit::Audit;
-use crate::case::{Author, Case, Message, Session, TurnInFlight};
+use crate::case::{Case, Message, Session, TurnInFlight};
 use crate::facts::Reading;
 use crate::time::backoff;
 use crate::turn::{Channel, Turn, TurnResult, Utterance};
@@ -47,6 +48,10 @@ impl Step<'_> {
     }
 
     pub(super) fn turn_read(&mut self, result: Box<TurnResult>) -> Applied {
+        let is_early = self.context.behind && before_reading(&self.case, &result).is_some();
+        if is_early && !self.is_cut_off() {
+            return self.await_the_relays();
+        }
         let wrote = self.finish_turn(result.turn)?;
         let stale = Party::BOTH.iter().any(|&party| self.case.unread(party).next().is_some());
         self.case.model_calls = self.case.model_calls.saturating_add(result.provenance.model_calls);
@@ -56,7 +61,23 @@ impl Step<'_> {
         }
         let verdicts =
             PerParty::from_fn(|party| result.verdicts[party].as_ref().filter(|_| wrote[party]));
+        if is_early {
+            self.hand_off(Reason::DeliveryFailed)?;
+        }
         self.respond(verdicts, stale)
+    }
+
+    /// The turn stays out, and the caller offers its result again.
+    fn await_the_relays(&mut self) -> Applied {
+        let retry_at = self.now + TURN_TIMEOUT;
+        self.live()?.turn.iter_mut().for_each(|turn| turn.retry_at = retry_at);
+        Ok(())
+    }
+
+    /// Whether a message has waited for the relays as long as one of ours may.
+    fn is_cut_off(&self) -> bool {
+        let mut unread = Party::BOTH.into_iter().flat_map(|party| self.case.unread(party));
+        unread.any(|message| self.now.since(message.at) >= self.rules.delivery_timeout)
     }
 
     fn issue_turn(&mut self, id: TurnId, upto: MessageId, attempt: u32) -> Applied {
@@ -88,6 +109,9 @@ impl Step<'_> {
     }
 
     fn take_in(&mut self, party: Party, mut reading: Reading) -> Applied {
+        if party == Party::Buyer && self.case.is_tied(party, &reading.payment_support()) {
+            reading.can_guide = false;
+        }
         let speaks_it = self.rules.catalogs.speaks(&reading.language.value);
         let side = &mut self.live()?.sides[party];
         let retracted =
@@ -118,9 +142,9 @@ impl Step<'_> {
     /// Whether a message that we have read came after our last question reached a relay.
     pub(super) fn has_replied(&self, party: Party) -> bool {
         let asked_at = self.last_question(party).map(|question| question.at);
-        let read = self.case.written_by(party).count() - self.case.unread(party).count();
+        let read = self.case.arrivals(party).count() - self.case.unread(party).count();
         !self.case.is_asking(party)
-            && self.case.written_by(party).take(read).any(|message| Some(message.at) > asked_at)
+            && self.case.arrivals(party).take(read).any(|message| Some(message.at) > asked_at)
     }
 
     pub(super) fn last_question(&self, party: Party) -> Option<&Message> {
@@ -139,6 +163,7 @@ fn channel(
     rules: &Rules,
 ) -> Channel {
     let side = &session.sides[party];
+    let mut last_dated = None;
     let utterance = |message: &Message| Utterance {
         id: message.id,
         ours: message.is_ours(),
@@ -148,7 +173,11 @@ fn channel(
         attachments: message.attachment().is_some().into(),
         at: Some(message.at),
         unread: !message.is_ours() && message.id > side.read_to,
-        backlog: matches!(message.author, Author::Party { backlog: true, .. }),
+        backlog: message.is_backlog(),
+        tied: {
+            let dated = (!message.is_ours()).then(|| message.dated().secs());
+            dated.is_some() && std::mem::replace(&mut last_dated, dated) == dated
+        },
     };
     let messages = case
         .conversation()

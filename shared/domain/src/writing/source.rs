@@ -15,12 +15,12 @@ pub(crate) fn said(message: &Message, text: &Words) -> Passage {
     let file = if message.attachment().is_some() { " (with a file)" } else { "" };
     Passage {
         number: Some(message.id.0),
-        speaker: Some(format!("{} {to}{}{file}", message.at.clock(), message.party)),
+        speaker: Some(format!("{} {to}{}{file}", message.shown_at().clock(), message.party)),
         text: text.one_line().into(),
     }
 }
 
-/// The channels of `parties`, in order of arrival.
+/// The channels of `parties`, in the order written.
 pub(super) fn messages(
     case: &Case,
     parties: &[Party],

@@ -140,16 +140,6 @@ fn answers_that_our_retries_void_do_not_wear_out_the_confirming_question_until_t
 }
 
 #[test]
-fn a_reply_dated_before_our_question_is_a_reply() {
-    let mut world = World::mediating();
-    world.say(Seller, "llegó", &[Received]);
-    let message = world.message(Seller, "sí", &[Received]);
-    world.input(Input::PartyWrote(PartyMessage { written_at: world.now - hours(1), ..message }));
-    world.wait(secs(20));
-    assert_eq!(world.state(), SessionState::SummaryDelivered);
-}
-
-#[test]
 fn a_turn_holds_each_channel_apart_with_long_texts_cut() {
     let mut world = World::mediating();
     world.classifier_up = false;

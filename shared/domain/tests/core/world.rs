@@ -40,6 +40,9 @@ pub(crate) struct World {
     /// While these are false, jobs pile up in `sends` and `turns`.
     pub(crate) relay_up: bool,
     pub(crate) classifier_up: bool,
+    /// While this is true, the node answers the take that goes before a reminder.
+    pub(crate) node_up: bool,
+    pub(crate) context: Context,
     pub(crate) sends: Vec<SendJob>,
     pub(crate) turns: Vec<Turn>,
     /// No writer runs by itself: a test answers these.
@@ -87,6 +90,8 @@ impl World {
             order,
             relay_up: true,
             classifier_up: true,
+            node_up: true,
+            context: Context::default(),
             sends: Vec::new(),
             turns: Vec::new(),
             writes: Vec::new(),
@@ -131,7 +136,8 @@ impl World {
 impl World {
     /// One step, checked against the invariants, with no worker acting on it.
     pub(crate) fn step(&mut self, input: Input) -> Effects {
-        let (case, effects) = step(self.case.clone(), input.clone(), self.now, &self.rules);
+        let (case, effects) =
+            step_with(self.case.clone(), input.clone(), self.now, &self.rules, self.context);
         invariants::check(&self.case, &input, &case, &effects, &self.rules);
         invariants::nothing_is_said_twice(&case);
         (self.now, self.case) = (case.clock, case);
@@ -151,6 +157,16 @@ impl World {
     /// One step, and then all that the workers make of it.
     pub(crate) fn input(&mut self, input: Input) -> Effects {
         let effects = self.step(input);
+        let reminds =
+            |it: &Audit| matches!(it, Audit::Said { lines, .. } if lines.contains(&Line::Reminder));
+        let takes = effects.jobs.iter().any(|job| matches!(job, Job::Take(_)));
+        if self.node_up
+            && takes
+            && effects.audit.iter().any(reminds)
+            && self.case.live_session().is_some()
+        {
+            self.take();
+        }
         self.work();
         effects
     }

@@ -33,6 +33,11 @@ pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
                 held = Fact::default();
             }
         } else if message.alone.any(head) >= LIKELY {
+            // Of two statements in one second, the one that invites nobody stands.
+            let is_tied = message.utterance.tied && !held.value.is_empty();
+            if is_tied && label != held.value && matches!(label, "received" | "not_sent") {
+                continue;
+            }
             held = restated(held, statement(message, head), retracts >= LIKELY);
         } else if retracts >= LIKELY {
             held = Fact::default();

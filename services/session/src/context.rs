@@ -1,0 +1,58 @@
+//! Finding out what a step must know beyond its case.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tregua_bus::Bus;
+use tregua_bus::subjects::{Backlog, PROGRESS, Progress, Reread};
+use tregua_domain::{DisputeId, EventId, Inquiry, Time};
+
+/// The node sends one notice each 250 ms, and a dispute has two.
+const NOTICES_TAKE: Duration = Duration::from_millis(500);
+
+/// Past this, the take before the reminder has to repair what an early take broke.
+const LONGEST_QUEUE: Duration = Duration::from_secs(15);
+
+/// Ingest's answer to an [`Inquiry`]. With no answer, nothing is complete.
+#[derive(Default)]
+pub(crate) struct Report {
+    pub(crate) is_complete: bool,
+    pub(crate) messages: Vec<EventId>,
+    pub(crate) escrow: Option<Duration>,
+}
+
+pub(crate) async fn inquire(bus: &Bus, dispute: DisputeId, inquiry: Inquiry) -> Report {
+    let reread = (inquiry == Inquiry::Reread).then(Reread::default);
+    let answer = match bus.ask(&PROGRESS, dispute, &reread).await {
+        // Ingest 0.1.0 cannot read again, and knows only how far it is overall.
+        Err(_) if reread.is_some() => bus
+            .ask(&PROGRESS, dispute, &None)
+            .await
+            .ok()
+            .filter(|it| matches!(it, Progress::Overall(_))),
+        answer => answer.ok(),
+    };
+    match answer {
+        Some(Progress::Dispute { is_complete, messages, escrow }) => {
+            Report { is_complete, messages, escrow }
+        }
+        Some(Progress::Overall(backlog)) => {
+            Report { is_complete: backlog != Backlog::Reading, ..Report::default() }
+        }
+        _ => Report::default(),
+    }
+}
+
+/// When the node will have announced the disputes that this replica has seen opened.
+#[derive(Default)]
+pub(crate) struct NoticeQueue(Mutex<Time>);
+
+impl NoticeQueue {
+    /// Counts one more dispute, and returns how long those before it will take.
+    pub(crate) fn join(&self, now: Time) -> Duration {
+        let mut empty_at = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let wait = empty_at.since(now).min(LONGEST_QUEUE);
+        *empty_at = now + wait + NOTICES_TAKE;
+        wait
+    }
+}
