@@ -5,6 +5,9 @@ use uuid::Uuid;
 
 use crate::{PerParty, PubKey, Time, Words};
 
+/// An order in one of these coins gives its `fiat_amount` in sats.
+const COUNTED_IN_SATS: [&str; 3] = ["BTC", "LBTC", "RBTC"];
+
 /// It has no field for the escrow preimage or the buyer's invoice, so neither can leave ingest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Order {
@@ -41,12 +44,27 @@ pub enum Reputation {
 pub struct Currency(String);
 
 impl Order {
-    /// `25000 ARS`. No separators: they mean different things in different countries.
+    /// `25000 ARS`, or `20000 sats (LBTC)`. No separators: they mean different things in different
+    /// countries.
     pub fn fiat(&self) -> String {
         match &self.currency {
+            Some(Currency(code)) if self.is_paid_in_sats() => {
+                format!("{} sats ({code})", self.fiat_amount)
+            }
             Some(Currency(code)) => format!("{} {code}", self.fiat_amount),
             None => self.fiat_amount.to_string(),
         }
+    }
+
+    /// The payment, and what it buys: `25000 ARS for 19500 sats`.
+    pub(crate) fn terms(&self) -> String {
+        let network = if self.is_paid_in_sats() { " (Lightning)" } else { "" };
+        let bought = self.sats.map(|sats| format!(" for {sats} sats{network}"));
+        self.fiat() + &bought.unwrap_or_default()
+    }
+
+    fn is_paid_in_sats(&self) -> bool {
+        self.currency.as_ref().is_some_and(|code| COUNTED_IN_SATS.contains(&code.as_str()))
     }
 
     pub fn was_marked_paid(&self) -> Option<bool> {
@@ -63,4 +81,14 @@ impl Currency {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Finds in `text` an amount in sats, as [`Order::fiat`] writes it.
+pub(crate) fn amount_in_sats(text: &str) -> Option<&str> {
+    COUNTED_IN_SATS.iter().find_map(|code| {
+        let unit = format!(" sats ({code})");
+        let (before, _) = text.split_once(&unit)?;
+        let start = before.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        text.get(start..before.len() + unit.len())
+    })
 }

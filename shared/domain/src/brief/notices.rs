@@ -77,8 +77,7 @@ pub(super) fn guidance(invitation: Invitation) -> String {
 
 pub(super) fn trade(order: &Order) -> String {
     let id = order.id.map(|id| format!(" {id}")).unwrap_or_default();
-    let sats = order.sats.map(|sats| format!(" for {sats} sats")).unwrap_or_default();
-    format!("Order{id}: {}{sats}, by “{}”.", order.fiat(), excerpt(&order.payment_method, 120))
+    format!("Order{id}: {}, by “{}”.", order.terms(), excerpt(&order.payment_method, 120))
 }
 
 pub(super) fn escrow(case: &Case, now: Time) -> String {

@@ -2,6 +2,7 @@
 
 use super::has_link;
 use crate::catalog::WordLists;
+use crate::order::amount_in_sats;
 use crate::review::{Category, Checker, Fault, Grounding, Location, Passage, Source};
 use crate::words::folded_words;
 
@@ -16,6 +17,9 @@ pub struct QuestionChecks<'a> {
     /// Against the catalog's question alone, so that every number comes from code.
     grounding: Grounding<'a>,
     words: &'a WordLists,
+    /// The order's amount, if it is in sats. A draft must copy it whole or leave it out, since
+    /// `20000 BTC` is another sum.
+    in_sats: Option<String>,
 }
 
 impl<'a> QuestionChecks<'a> {
@@ -23,12 +27,19 @@ impl<'a> QuestionChecks<'a> {
     pub fn new(standard: &str, mut channel: Vec<Passage>, words: &'a WordLists) -> Self {
         channel.push(Passage::plain(format!("The standard question to ask now: {standard}")));
         let grounding = Grounding::new(Source::plain(standard), words);
-        QuestionChecks { source: Source::new(channel), grounding, words }
+        let in_sats = amount_in_sats(standard).map(str::to_owned);
+        QuestionChecks { source: Source::new(channel), grounding, words, in_sats }
     }
 
     pub fn check(&self, text: &str) -> Vec<Fault> {
         let (text, lists) = (text.trim(), self.words);
         let mut faults = self.grounding.check(text);
+        let own = self.in_sats.as_ref().map_or(text.into(), |amount| text.replace(amount, " "));
+        if let Some(amount) = &self.in_sats
+            && own.contains(char::is_numeric)
+        {
+            faults.push((Category::Number, format!("Write the amount as “{amount}”.")));
+        }
         for (category, list, what) in [
             (Category::Instruction, &lists.fund_actions, "names an action on the funds"),
             (Category::Verdict, &lists.verdicts, "takes a side"),
@@ -37,7 +48,7 @@ impl<'a> QuestionChecks<'a> {
             (Category::Form, &lists.sign_offs, "is a sign-off"),
             (Category::Form, &lists.off_limits, "is not for a question"),
         ] {
-            faults.extend(list.find(text).map(|found| (category, format!("“{found}” {what}."))));
+            faults.extend(list.find(&own).map(|found| (category, format!("“{found}” {what}."))));
         }
         let words = folded_words(text);
         let has_label = lists.roles.places(&words).any(|place| place.start == 0)

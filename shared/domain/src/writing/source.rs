@@ -50,9 +50,8 @@ pub(super) fn messages(
 /// What the node says of the trade.
 pub(super) fn trade(case: &Case) -> Vec<Passage> {
     let Some(order) = case.order() else { return Vec::new() };
-    let sats = order.sats.map(|sats| format!(" for {sats} sats")).unwrap_or_default();
     let facts = [
-        Some(format!("The order is {}{sats}.", order.fiat())),
+        Some(format!("The order is {}.", order.terms())),
         case.initiator.map(|party| format!("The {party} opened the dispute.")),
         order.was_marked_paid().map(|marked| crate::brief::marking(marked).into()),
     ];

@@ -141,3 +141,17 @@ fn the_code_checks_pass_a_partys_words_and_mark_a_line_of_ours_that_fails() {
     world.wait(mins(15));
     assert_has(world.told("handed off")[1], "CHECK NEXT\n[Needs review: taking a side.]");
 }
+
+#[test]
+fn an_order_in_bitcoin_gives_its_amount_in_sats_and_names_the_coin() {
+    for code in ["BTC", "lbtc", "RBTC"] {
+        let mut world = World::mediating_with(|world| world.order.currency = Currency::parse(code));
+        let amount = format!("25000 sats ({})", code.to_uppercase());
+        assert_has(world.last_text(Buyer), &amount);
+        assert_has(world.last_text(Seller), &amount);
+        world.say(Seller, "it is a scam", &[Fraud]);
+        let terms = format!("{amount} for 20000 sats (Lightning), by");
+        assert_has(world.told("mediating")[0], &terms);
+        assert_has(world.told("handed off: fraud_signal")[0], &terms);
+    }
+}

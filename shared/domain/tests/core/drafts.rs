@@ -274,3 +274,17 @@ fn no_brief_follows_a_dispute_that_has_ended_or_a_model_that_wrote_nothing() {
         assert!(world.told("reviewed brief").is_empty() && world.case.writing.drafts.is_empty());
     }
 }
+
+#[test]
+fn a_drafted_question_keeps_the_unit_of_an_amount_in_sats() {
+    let rules = World::mediating().rules;
+    let standard = "Has the payment of 25000 sats (LBTC) arrived in your account?";
+    let words = rules.catalogs.words();
+    let checks = tregua_domain::writing::QuestionChecks::new(standard, Vec::new(), words);
+    for sound in ["Do you see the 25000 sats (LBTC) in your wallet?", "Do you see the payment?"] {
+        assert_eq!(checks.check(sound), [], "{sound}");
+    }
+    for wrong in ["Do you see the 25000 LBTC?", "Do you see 25000?", "Do you see the sats?"] {
+        assert_ne!(checks.check(wrong), [], "{wrong}");
+    }
+}

@@ -145,8 +145,9 @@ async fn list(views: &Views, listing: &Listing, json: bool) -> anyhow::Result<()
         println!("No disputes.");
         return Ok(());
     }
+    let width = rows.iter().flat_map(|row| &row.amount).map(String::len).fold(12, usize::max);
     let line = |[id, age, escrow, amount, standing]: [&str; 5]| {
-        println!("{id:36}  {age:11}  {escrow:17}  {amount:12}  {standing}");
+        println!("{id:36}  {age:11}  {escrow:17}  {amount:width$}  {standing}");
     };
     line(["ID", "AGE", "ESCROW LEFT", "AMOUNT", "STANDING"]);
     for row in &rows {
