@@ -12,9 +12,24 @@ pub(crate) const CONSOLE_KEYS: &[&str] = &["url", "jaeger_url"];
 pub(crate) const EVIDENCE_KEYS: &[&str] =
     &["allowed_hosts", "max_size", "max_party_files", "max_party_size", "ca_file"];
 
-/// Where Mostro's mobile app uploads to.
-const DEFAULT_HOSTS: [&str; 5] =
-    ["cdn.hzrd149.com", "nostr.download", "blossom-01.uid.ovh", "files.sovbit.host", "blssm.us"];
+const DEFAULT_HOSTS: [&str; 14] = [
+    // Where Mostro's mobile app uploads to.
+    "cdn.hzrd149.com",
+    "nostr.download",
+    "blossom-01.uid.ovh",
+    "files.sovbit.host",
+    "blssm.us",
+    // Where `mostro-cli` does.
+    "blossom.primal.net",
+    "blossom.band",
+    "nostr.media",
+    "blossom.sector01.com",
+    "24242.io",
+    "otherstuff.shaving.kiwi",
+    "blossom.f7z.io",
+    "nosto.re",
+    "blossom.poster.place",
+];
 
 const MIB: u64 = 1 << 20;
 const UNITS: [(&str, u64); 7] = [
