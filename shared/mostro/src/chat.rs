@@ -1,11 +1,11 @@
 //! The encrypted channel between Tregua and one party.
 
-use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message};
-use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Timestamp};
+use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message_with_tags};
+use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Tag, Timestamp};
 use tregua_domain::{EventId, Party, PartyMessage, PubKey, Time, Words};
 
 use crate::lift::{Lifted, lift};
-use crate::outgoing::dated_after;
+use crate::outgoing::{dated_after, expiry};
 use crate::{Rejected, SealError, public_key};
 
 pub struct Channel {
@@ -69,7 +69,9 @@ impl Channel {
         text: &Words,
         after: Option<Time>,
     ) -> Result<Event, SealError> {
-        let event = wrap_chat_message(ours, &self.conversation, &self.signer, text.as_str()).await;
+        let (text, tags) = (text.as_str(), vec![Tag::expiration(expiry())]);
+        let event =
+            wrap_chat_message_with_tags(ours, &self.conversation, &self.signer, text, tags).await;
         dated_after(event.map_err(|_| SealError::Encryption)?, after, &self.signer)
     }
 }

@@ -1,10 +1,15 @@
 //! What Tregua writes to solvers, to observers and to the node.
 
+use std::time::Duration;
+
 use mostro_core::prelude::{Action, Message, Payload, WrapOptions, wrap_message_nip44};
 use nostr_sdk::prelude::{Event, FinalizeEvent, Keys, PublicKey, Timestamp, UnsignedEvent};
 use tregua_domain::{DisputeId, PubKey, RequestId, Time, Words};
 
 use crate::{SealError, public_key};
+
+/// How long relays keep our events (NIP-40). Real disputes have stayed open for seven months.
+const LIFETIME: Duration = Duration::from_hours(365 * 24);
 
 /// A message to a solver or an observer, dated now, or a second later than `after` if that is later.
 pub fn direct_message(
@@ -47,9 +52,14 @@ pub(crate) fn dated_after(
     }
 }
 
+/// When an event that is made now expires.
+pub(crate) fn expiry() -> Timestamp {
+    Timestamp::now() + LIFETIME
+}
+
 fn wrap(message: &Message, keys: &Keys, to: PublicKey) -> Result<Event, SealError> {
-    wrap_message_nip44(message, keys, keys, to, WrapOptions::default())
-        .map_err(|_| SealError::Encryption)
+    let options = WrapOptions { expiration: Some(expiry()), ..WrapOptions::default() };
+    wrap_message_nip44(message, keys, keys, to, options).map_err(|_| SealError::Encryption)
 }
 
 fn unsigned(at: Timestamp, event: Event) -> UnsignedEvent {

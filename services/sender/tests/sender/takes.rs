@@ -1,12 +1,13 @@
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
-use nostr_sdk::prelude::{Filter, Kind};
+use nostr_sdk::prelude::{Event, Filter, Kind};
 use tregua_bus::subjects::{TAKE, TAKE_REPLIED};
-use tregua_domain::{DisputeId, Input, RequestId, TakeJob};
+use tregua_domain::{DisputeId, Input, Party, RequestId, TakeJob, Time};
 use tregua_sim::{Dispute, NodeOptions, RateLimit, Trade};
 
-use crate::rig::{Rig, relay};
+use crate::rig::{Rig, delivered, relay};
 
 async fn take(rig: &Rig, dispute: &Dispute) {
     let job = TakeJob { request: RequestId(7) };
@@ -27,6 +28,29 @@ async fn a_take_is_mined_to_the_greater_difficulty_and_published_once() {
     rig.dispute.wait_for_takes(1).await.unwrap();
     assert_eq!((requests(&rig), rig.world.relay.repeats().len()), (1, 0));
     assert_eq!(rig.session.borrow().questions, 1);
+}
+
+#[tokio::test]
+async fn every_event_expires_after_a_year_and_is_still_accepted() {
+    let rig = Rig::new().await;
+    rig.world.node.set(|node| node.pow = 8).unwrap();
+    rig.start(None).await;
+    take(&rig, &rig.dispute).await;
+    let ahead = Time::from(SystemTime::now()) + Duration::from_secs(45);
+    rig.send(1, rig.party(Party::Buyer), None).await;
+    rig.send(2, rig.solver(), Some(ahead)).await;
+    rig.dispute.wait_for_takes(1).await.unwrap();
+    assert_eq!(rig.dispute.buyer.next().await.unwrap().text, "message 1");
+    rig.told(delivered(2)).await;
+    assert_eq!(rig.world.solver.received(rig.dispute.id)[0].text, "message 2");
+
+    let authors = [rig.world.assistant.public_key(), rig.dispute.buyer.channel()];
+    let days = |event: &Arc<Event>| {
+        let lasts = event.tags.expiration()?.as_secs() - event.created_at.as_secs();
+        Some((lasts + 3_600) / 86_400)
+    };
+    let ours = rig.world.relay.query(Filter::new().authors(authors));
+    assert_eq!(Vec::from_iter(ours.iter().map(days)), [Some(365); 3]);
 }
 
 #[tokio::test]
