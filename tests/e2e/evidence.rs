@@ -3,7 +3,7 @@
 use nix::sys::signal::Signal;
 use serde_json::Value;
 use tregua_domain::{Party, SessionState};
-use tregua_sim::{Answer, Blossom, Dispute, PATIENCE, Trader, World};
+use tregua_sim::{Answer, Blossom, Dispute, PATIENCE, TradeChat, Trader, World};
 
 use crate::console::{Web, print};
 use crate::rig::{ROLES, Rig};
@@ -263,15 +263,24 @@ async fn a_file_that_could_run_as_a_page_is_only_a_download() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_shared_key_is_acknowledged_and_reaches_the_solvers_alone() {
     let (site, dispute) = Site::start("").await;
-    let (rig, key) = (&site.rig, "5e".repeat(32));
+    share_key(site, dispute, "Shared key: ", "5e".repeat(32)).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bare_key_that_opens_the_traders_chat_is_treated_like_a_labelled_one() {
+    let (site, dispute) = Site::start("").await;
+    let chat = TradeChat::of(&dispute, &site.rig.world.relay).unwrap();
+    chat.say("did it arrive?").unwrap();
+    share_key(site, dispute, "", chat.key().into()).await;
+}
+
+async fn share_key(site: Site, dispute: Dispute, label: &str, key: String) {
+    let rig = &site.rig;
     let nats = rig.nats_client().await;
     let mut turns = nats.subscribe("tregua.jobs.classify").await.unwrap();
     nats.flush().await.unwrap();
 
-    dispute
-        .buyer
-        .say(&format!("I'd rather talk to a real person, please. Shared key: {key}"))
-        .unwrap();
+    dispute.buyer.say(&format!("I'd rather talk to a real person, please. {label}{key}")).unwrap();
     rig.world.solver.wait_until("the key", PATIENCE, |dm| dm.body.contains(&key)).await.unwrap();
     rig.world.observer.wait_for(dispute.id, "handed off").await.unwrap();
     let case = rig.rests_in(dispute.id, SessionState::EscalationRecommended).await;
@@ -282,7 +291,10 @@ async fn a_shared_key_is_acknowledged_and_reaches_the_solvers_alone() {
             .iter()
             .any(|message| message.party == Party::Buyer && acknowledged(message))
     );
-    assert!(site.page(&dispute).await.contains(&key));
+    let shown = format!("Key to the traders' chat: <code class=\"whole\">{key}");
+    assert!(site.page(&dispute).await.contains(&shown));
+    let brief = rig.world.solver.wait_for(dispute.id, "handed off").await.unwrap().body;
+    assert!(brief.split_once("EVIDENCE").unwrap().1.contains(&key), "{brief}");
 
     let turn = futures::StreamExt::next(&mut turns).await.unwrap();
     let turn = String::from_utf8(turn.payload.into()).unwrap();

@@ -237,3 +237,31 @@ async fn drafting_with_no_model_that_writes_is_refused_at_start() {
         ended.stderr
     );
 }
+
+/// Digits that no relay could vouch for stay in the text just as a transaction id does.
+#[tokio::test(flavor = "multi_thread")]
+async fn digits_that_stay_in_the_text_reach_the_solver_and_no_model() {
+    let model = Mock::start(|request| careless(request, true)).await.unwrap();
+    let rig = start(&model, BRIEFS, 60).await;
+    let (dispute, digits) = (rig.greeted("USD").await, "5e7a".repeat(16));
+    dispute.buyer.say(&format!("{SENT}, look {digits}")).unwrap();
+    dispute.buyer.next().await.unwrap();
+    // Code is unsure whether to answer this, so the gate asks the model.
+    dispute.buyer.say("what happens now?").unwrap();
+    rig.at_rest(dispute.id, |case| case.written_by(tregua_domain::Party::Buyer).count() == 2).await;
+    dispute.seller.say(NOTHING).unwrap();
+    rig.world.solver.wait_for(dispute.id, "reviewed brief").await.unwrap();
+    let transcript = rig.world.solver.wait_for(dispute.id, "transcript").await.unwrap();
+    assert!(transcript.body.contains(&format!("look {digits}")));
+
+    let asker = |request: &Request| match request.data() {
+        data if data["step"].is_string() => "writer",
+        data if data["signals"].is_string() => "gate",
+        _ => "classifier",
+    };
+    let requests = model.requests();
+    let shown = requests.iter().filter(|request| request.body.to_string().contains("look [id]"));
+    let askers: std::collections::BTreeSet<_> = shown.map(asker).collect();
+    assert_eq!(askers, ["classifier", "gate", "writer"].into());
+    assert!(requests.iter().all(|request| !request.body.to_string().contains(&digits[..8])));
+}

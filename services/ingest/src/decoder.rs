@@ -119,6 +119,10 @@ impl Decoder {
         self.watched.keys().copied().collect()
     }
 
+    pub(crate) fn trade_keys(&self, dispute: DisputeId) -> Option<PerParty<PubKey>> {
+        self.watched.get(&dispute)?.trade_keys
+    }
+
     /// The authors of the watched channels.
     pub(crate) fn channels(&self) -> BTreeSet<PublicKey> {
         self.channels.keys().copied().collect()

@@ -5,6 +5,7 @@
 //! it cannot read again: after any doubt it reads everything, and session drops what it has seen.
 
 mod catch_up;
+mod chat_key;
 mod decoder;
 mod evidence;
 mod look_up;
@@ -26,6 +27,7 @@ use tregua_domain::{DisputeId, Input, PubKey, Revision};
 use tregua_mostro::relay::Pool;
 use tregua_mostro::{Rejected, inbox_filter};
 
+use crate::chat_key::ChatKeys;
 pub use crate::decoder::{Decoded, Decoder};
 pub use crate::evidence::{Fetcher, FetcherError};
 use crate::outbox::Outbox;
@@ -57,9 +59,10 @@ struct Ingest {
     watch_list: WatchList,
     progress: Progress,
     outbox: Outbox,
+    chat_keys: ChatKeys,
 }
 
-/// Runs until `stop`, through any outage. `ready` is true while a relay is connected.
+/// Runs until `stop`, through any outage. `ready` is true while a relay is connected and serves us.
 pub async fn run(
     bus: Bus,
     settings: Settings,
@@ -80,6 +83,7 @@ pub async fn run(
         watch_list: WatchList::default(),
         progress: Progress::default(),
         outbox,
+        chat_keys: ChatKeys::default(),
     });
 
     let (for_relays, for_jobs) = (ingest.clone(), ingest.clone());
@@ -90,6 +94,7 @@ pub async fn run(
             bus.work(&LOOK_UP, LOOK_UPS_IN_FLIGHT, &stop, move |job| for_jobs.clone().look_up(job)),
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),
+            stop.run_until_cancelled(ingest.warn_of_the_node()),
         );
         answered
     };
@@ -134,6 +139,12 @@ impl Ingest {
             Err(cause) => tracing::trace!(event = %event.id, %cause, "skipped an event"),
         }
         decoded
+    }
+
+    async fn warn_of_the_node(&self) {
+        if let Some(warning) = self.pool.node_warning().await {
+            tracing::warn!("{warning}");
+        }
     }
 
     /// The dispute's newest known revision, as one read from a relay's store.

@@ -20,7 +20,7 @@ const DISPUTE_WAIT: Duration = Duration::from_secs(4);
 const ORDER_WAIT: Duration = Duration::from_secs(2);
 
 /// How long the other relays have, once one has answered.
-const STRAGGLERS: Duration = Duration::from_secs(1);
+pub(crate) const STRAGGLERS: Duration = Duration::from_secs(1);
 
 /// After this many tries session has stopped waiting.
 const ATTEMPTS: u32 = 6;
@@ -64,7 +64,7 @@ impl Ingest {
         }
     }
 
-    fn ask_all(
+    pub(crate) fn ask_all(
         &self,
         filter: Filter,
     ) -> FuturesUnordered<impl Future<Output = Result<Vec<Event>, RelayError>> + use<>> {

@@ -110,6 +110,7 @@ impl Ingest {
 
     async fn deliver(&self, dispute: DisputeId, mut input: Input) {
         self.find_currency(&mut input).await;
+        self.find_chat_key(dispute, &mut input).await;
         let mut failures = 0;
         while let Err(error) = self.store(dispute, &input).await {
             if !error.is_transient() {

@@ -4,6 +4,7 @@
 //! crate can build for the node is [`take_request`]. It touches neither NATS nor PostgreSQL.
 
 mod attachment;
+mod bare_key;
 mod chat;
 mod error;
 mod inbox;
@@ -16,6 +17,7 @@ use nostr_sdk::prelude::{Event, PublicKey};
 use tregua_domain::{EventId, PubKey, Time};
 
 pub use crate::attachment::{BLOB_OVERHEAD, open_blob};
+pub use crate::bare_key::BareKeys;
 pub use crate::chat::{Channel, chat_filter};
 pub use crate::error::{Rejected, SealError};
 pub use crate::inbox::{feedback, inbox_filter, node_message};

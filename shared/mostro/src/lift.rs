@@ -6,8 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use tregua_domain::{Attachment, Words};
 
-const KEY_LABEL: &str = "shared key";
-const KEY_DIGITS: usize = 64;
+const KEY_LABELS: [&str; 3] = ["shared key", "clave compartida", "chave compartilhada"];
+
+/// The apps put one of these before the label, as in `Tu clave compartida`.
+const POSSESSIVES: [&str; 3] = ["your ", "tu ", "sua "];
+
+pub(crate) const KEY_DIGITS: usize = 64;
 const ATTACHMENT_TYPES: [&str; 2] = ["image_encrypted", "file_encrypted"];
 
 const MAX_URL_CHARS: usize = 512;
@@ -22,7 +26,8 @@ pub struct Lifted {
     pub shared_key: Option<Words>,
 }
 
-/// Removes every key and attachment, and keeps the first of each.
+/// Removes every labelled key and every attachment, and keeps the first of each. For a key with no
+/// label, see [`BareKeys`](crate::BareKeys).
 pub fn lift(mut text: String) -> Lifted {
     let (mut attachment, mut shared_key) = (None, None);
     for lifts in 0..=MAX_LIFTS {
@@ -44,13 +49,17 @@ pub fn lift(mut text: String) -> Lifted {
 
 fn find_key(text: &str) -> Option<(Range<usize>, Words)> {
     let text = text.to_ascii_lowercase();
-    text.match_indices(KEY_LABEL).find_map(|(start, label)| {
+    let labels = KEY_LABELS.iter().flat_map(|label| text.match_indices(label));
+    let keys = labels.filter_map(|(start, label)| {
         let rest =
             text[start + label.len()..].trim_start_matches(|c: char| c == ':' || c.is_whitespace());
         let key =
             rest.get(..KEY_DIGITS).filter(|key| key.bytes().all(|b| b.is_ascii_hexdigit()))?;
-        Some((start..text.len() - rest.len() + KEY_DIGITS, key.into()))
-    })
+        let before = POSSESSIVES.iter().find_map(|word| text[..start].strip_suffix(word));
+        let before = before.filter(|before| !before.ends_with(char::is_alphanumeric));
+        Some((before.map_or(start, str::len)..text.len() - rest.len() + KEY_DIGITS, key))
+    });
+    keys.min_by_key(|(found, _)| found.start).map(|(found, key)| (found, key.into()))
 }
 
 fn find_attachment(text: &str) -> Option<(Range<usize>, Attachment)> {
@@ -122,6 +131,19 @@ mod tests {
     }
 
     #[test]
+    fn a_key_is_lifted_with_the_whole_of_each_apps_label() {
+        let key = "5e".repeat(32);
+        for label in ["Your Shared Key", "Tu clave compartida", "Sua Chave Compartilhada"] {
+            for (label, gap) in [(label, ": "), (label, "\n"), (&label.to_uppercase(), "")] {
+                let lifted = lift(format!("ok {label}{gap}{key}"));
+                assert_eq!(lifted.text.as_str(), "ok");
+                assert_eq!(lifted.shared_key.unwrap().as_str(), key);
+            }
+        }
+        assert_eq!(lift(format!("espíritu clave compartida {key}")).text.as_str(), "espíritu");
+    }
+
+    #[test]
     fn no_key_survives_by_nesting_or_by_number() {
         let (outer, inner) = ("a".repeat(64), "b".repeat(64));
         let nested = format!("Shared key: Shared key: {inner}{outer}");
@@ -145,7 +167,7 @@ mod tests {
         #[test]
         fn a_key_is_lifted_from_anywhere_in_any_case(
             before in "\\PC{0,40}",
-            label in "[sS][hH]ared [kK][eE][yY]:[ \n]{0,2}",
+            label in "([sS][hH]ared [kK][eE][yY]|[cC]lave compartida|Chave [cC]ompartilhada):?[ \n]{0,2}",
             key in "[0-9a-fA-F]{64}",
             after in "\\PC{0,40}",
         ) {

@@ -98,6 +98,14 @@ impl NodeInfo {
 }
 
 impl Escrow {
+    /// What the operator of a node with this escrow must be told.
+    pub fn warning(self) -> Option<&'static str> {
+        (self == Escrow::Cashu).then_some(
+            "the node uses Cashu escrow, and such a node refuses every dispute action, so Tregua \
+             can take no dispute there. Check that `mostro.pubkey` names a Lightning node",
+        )
+    }
+
     /// When an escrow funded at `held_at` should go back to the seller. An estimate.
     pub fn ends_at(self, held_at: Time) -> Option<Time> {
         let Escrow::Lightning { cltv_delta } = self else { return None };

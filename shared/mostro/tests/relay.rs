@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tregua_mostro::Escrow;
 use tregua_mostro::relay::{Connection, RelayError, probe};
-use tregua_sim::{PATIENCE, Relay, RelayOptions, World};
+use tregua_sim::{PATIENCE, Refusal, Relay, RelayOptions, World};
 
 #[tokio::test]
 async fn a_probe_logs_in_and_reads_the_nodes_settings() {
@@ -47,6 +47,29 @@ async fn a_slow_reader_loses_nothing_of_a_burst() {
         let event = timeout(PATIENCE, events.recv()).await.unwrap().unwrap();
         assert_eq!(event.content, number.to_string());
     }
+}
+
+#[tokio::test]
+async fn a_notice_fails_the_request_that_it_refuses_and_no_other() {
+    let (relay, keys) = (Relay::start(RelayOptions::default()).await.unwrap(), Keys::generate());
+    relay.refuse_with(Refusal::Notice);
+    relay.set(|relay| relay.max_filter_values = Some(1));
+    let connection = Connection::open(relay.url(), &keys).await.unwrap();
+    let narrow = Filter::new().author(keys.public_key());
+    let wide = Filter::new().authors([keys.public_key(), Keys::generate().public_key()]);
+    let (refused, served) = tokio::join!(connection.fetch(wide), connection.fetch(narrow));
+    let words = "ERROR: bad req: total filter items too large";
+    assert_eq!((refused, served), (Err(RelayError::Refused(words.into())), Ok(Vec::new())));
+}
+
+#[tokio::test]
+async fn a_harmless_notice_does_not_fail_a_slow_request() {
+    let (relay, keys) = (Relay::start(RelayOptions::default()).await.unwrap(), Keys::generate());
+    let connection = Connection::open(relay.url(), &keys).await.unwrap();
+    connection.fetch(Filter::new()).await.unwrap();
+    relay.set(|relay| relay.time_a_frame = Duration::from_secs(3));
+    let greet = async { relay.notice("Welcome! Maximum 20 concurrent subscriptions") };
+    assert_eq!(tokio::join!(connection.fetch(Filter::new()), greet).0, Ok(Vec::new()));
 }
 
 /// The variable is read from the environment, so the client runs as a child process.

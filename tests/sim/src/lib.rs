@@ -14,6 +14,7 @@ mod journal;
 mod node;
 mod relay;
 mod solver;
+mod trade_chat;
 mod trader;
 mod world;
 
@@ -24,8 +25,9 @@ pub use blossom::{Answer, Blossom};
 pub use error::{Error, Result};
 pub use mostro_core::prelude::{DisputeStatus, Status as OrderStatus};
 pub use node::{Dispute, Ending, Node, NodeOptions, Permission, Reputation, Trade};
-pub use relay::{Arrival, EventRule, RateLimit, Relay, RelayOptions};
+pub use relay::{Arrival, EventRule, RateLimit, Refusal, Relay, RelayOptions};
 pub use solver::{Dm, Solver};
+pub use trade_chat::TradeChat;
 pub use trader::{Heard, Side, Trader};
 pub use world::World;
 

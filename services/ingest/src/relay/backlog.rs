@@ -119,6 +119,7 @@ impl Follower<'_> {
             self.forward_disputes(self.read_disputes(by_id).await?.disputes, pass).await;
         }
         ingest.progress.update(url, |relay| relay.caught_up = true);
+        ingest.pool.set_failing(url, false);
         Ok(crowded)
     }
 

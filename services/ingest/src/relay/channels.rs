@@ -63,6 +63,10 @@ impl Groups<'_> {
         let Follower { ingest, reader, .. } = self.follower;
         let mut changes = ingest.watch_list.changes.subscribe();
         loop {
+            if self.open.iter().any(|group| group.subscription.was_one_too_many()) {
+                self.make_room();
+                sleep(PAUSE).await;
+            }
             changes.mark_unchanged();
             let wanted = lock(&ingest.decoder).channels();
             let uncovered = self.uncovered(wanted);
@@ -172,6 +176,7 @@ impl Groups<'_> {
     /// Leaves a subscription free for queries, and one for merging.
     fn make_room(&mut self) {
         self.room = self.open.len().saturating_sub(2).max(1).min(self.room);
+        self.open.retain(|group| !group.subscription.has_ended());
         self.open.truncate(self.room - 1);
     }
 }

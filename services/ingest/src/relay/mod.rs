@@ -45,6 +45,9 @@ pub(crate) async fn serve(ingest: Arc<Ingest>, connection: Connection) -> RelayE
         outcome = follower.follow() => outcome,
         outcome = follower.forward_live(events) => outcome,
     };
+    if error != RelayError::Disconnected {
+        ingest.pool.set_failing(presence.reader.connection.url(), true);
+    }
     error
 }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Keys, Tag, Timestamp};
+use nostr_sdk::prelude::{EventBuilder, Filter, FinalizeEvent, Keys, Tag, Timestamp};
 use tregua_domain::{DisputeId, Input, PerParty, Status, Time, Watch};
 use tregua_mostro::{DISPUTE, pub_key};
-use tregua_sim::{Dispute, NodeOptions, Trade, World};
+use tregua_sim::{Dispute, NodeOptions, Refusal, Trade, World};
 use uuid::Uuid;
 
 use crate::rig::{Inputs, Rig, relay};
@@ -73,6 +73,52 @@ async fn channels_that_fit_no_subscription_are_polled() {
     rig.world.relay.set(|it| (it.max_subscriptions, it.max_filter_values) = (Some(8), Some(5)));
     hear_everyone(&rig, 30).await;
     assert_eq!(rig.world.relay.peak_subscriptions().len(), 1, "it reconnected");
+}
+
+#[tokio::test]
+async fn a_relay_that_refuses_with_a_notice_serves_everyone() {
+    for refusal in [Refusal::Notice, Refusal::NoticeAfterEose] {
+        let rig = Rig::new().await;
+        rig.world.relay.refuse_with(refusal);
+        rig.world.relay.set(|relay| relay.max_subscriptions = Some(5));
+        hear_everyone(&rig, 30).await;
+        assert_eq!(rig.world.relay.peak_subscriptions().len(), 1, "{refusal:?}: it reconnected");
+    }
+}
+
+#[tokio::test]
+async fn a_party_whose_subscription_is_refused_after_its_eose_is_heard() {
+    let rig = Rig::new().await;
+    rig.world.relay.refuse_with(Refusal::NoticeAfterEose);
+    rig.world.relay.set(|relay| relay.max_subscriptions = Some(5));
+    rig.start();
+    rig.caught_up().await;
+    for _ in 0..6 {
+        let dispute = rig.open();
+        dispute.buyer.say("stored").unwrap();
+        rig.watch(&dispute).await;
+        rig.message(&dispute, "stored").await;
+        dispute.seller.say("live").unwrap();
+        rig.message(&dispute, "live").await;
+    }
+}
+
+#[tokio::test]
+async fn a_relay_that_serves_no_query_fails_readiness_until_it_does() {
+    let rig = Rig::new().await;
+    rig.world.relay.refuse_with(Refusal::Notice);
+    rig.world.relay.set(|relay| relay.max_subscriptions = Some(2));
+    rig.start();
+    rig.becomes_ready(true).await;
+    rig.becomes_ready(false).await;
+    let again = |filter: &Filter| {
+        filter.kinds.as_ref().is_some_and(|kinds| kinds.contains(&DISPUTE))
+            && rig.world.relay.peak_subscriptions().len() > 1
+    };
+    rig.world.relay.wait_for_subscription("the next connection", again).await.unwrap();
+    assert!(!*rig.ready.borrow(), "a new connection proves nothing");
+    rig.world.relay.set(|relay| relay.max_subscriptions = None);
+    rig.becomes_ready(true).await;
 }
 
 #[tokio::test]

@@ -14,12 +14,15 @@ use tokio_util::sync::CancellationToken;
 use tregua_domain::time::backoff;
 
 use super::RelayError;
-use super::routes::Routes;
+use super::routes::{Noticed, Routes};
 use super::socket::Socket;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OK_TIMEOUT: Duration = Duration::from_secs(10);
 const EOSE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// After a `NOTICE` that refuses some request, each has this long to show that it was not the one.
+const NOTICE_GRACE: Duration = Duration::from_secs(2);
 
 /// A `REQ` that meets a rate limit, or overtakes our NIP-42 login, is repeated for about a minute.
 const RETRIES: u32 = 15;
@@ -39,12 +42,13 @@ pub struct Subscription {
     connection: Connection,
     id: SubscriptionId,
     ended: CancellationToken,
+    noticed: Noticed,
 }
 
 impl Connection {
     /// `keys` answer the relay's NIP-42 challenge, if it makes one.
     pub async fn open(url: &RelayUrl, keys: &Keys) -> Result<Connection, RelayError> {
-        let routes = Arc::new(Routes::default());
+        let routes = Arc::new(Routes::new(url.clone()));
         let relay = Relay::builder(url.clone())
             .websocket_transport(Socket(routes.clone()))
             .authenticator(SignerAuthenticator::new(keys.clone()))
@@ -116,18 +120,39 @@ impl Connection {
         filters: &[Filter],
         live: Option<&mpsc::Sender<Event>>,
     ) -> Result<(Vec<Event>, Subscription), RelayError> {
-        let id = SubscriptionId::generate();
-        let (mut stored, ended) = self.routes.add(id.clone(), live.cloned());
-        let subscription = Subscription { connection: self.clone(), id: id.clone(), ended };
-        let request = self.relay.send_msg(ClientMessage::req(id, filters.to_vec()));
+        let (id, noticed) = (SubscriptionId::generate(), Noticed::default());
+        let (mut stored, ended) = self.routes.add(id.clone(), live.cloned(), noticed.clone());
+        let subscription = Subscription {
+            connection: self.clone(),
+            id: id.clone(),
+            ended,
+            noticed: noticed.clone(),
+        };
+        let request = self.relay.send_msg(ClientMessage::req(id.clone(), filters.to_vec()));
         request.await.map_err(|_| RelayError::Disconnected)?;
         loop {
             let answer = timeout(EOSE_TIMEOUT, &mut stored);
-            match self.routes.lost.run_until_cancelled(answer).await {
+            let answer = tokio::select! {
+                biased;
+                answer = self.routes.lost.run_until_cancelled(answer) => answer,
+                refusal = self.refused(&id, &noticed) => return Err(refusal),
+            };
+            match answer {
                 Some(Ok(Ok(stored))) => return Ok((stored?, subscription)),
                 Some(Err(_)) if self.routes.is_held_up() => {}
                 Some(Err(_)) => return Err(RelayError::Silent),
                 Some(Ok(Err(_))) | None => return Err(RelayError::Disconnected),
+            }
+        }
+    }
+
+    /// Resolves if a `NOTICE` refuses some request, and this one then gets nothing.
+    async fn refused(&self, id: &SubscriptionId, noticed: &Noticed) -> RelayError {
+        let refusal = noticed.wait().await;
+        loop {
+            sleep(NOTICE_GRACE).await;
+            if !self.routes.is_held_up() && !self.routes.is_being_served(id) {
+                return refusal.clone();
             }
         }
     }
@@ -145,6 +170,11 @@ impl Subscription {
 
     pub fn has_ended(&self) -> bool {
         self.ended.is_cancelled()
+    }
+
+    /// Whether it ended because the relay, having answered it, said that it has no room.
+    pub fn was_one_too_many(&self) -> bool {
+        self.has_ended() && matches!(self.noticed.get(), Some(RelayError::TooManySubscriptions(_)))
     }
 }
 

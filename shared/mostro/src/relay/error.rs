@@ -23,7 +23,7 @@ pub enum RelayError {
 impl RelayError {
     /// Reads the text of a `CLOSED` or an `OK false`. NIP-01 has no prefix for a subscription cap.
     pub(super) fn refusal(text: &str) -> RelayError {
-        let said = Words::from(text).cut(200).one_line();
+        let said = shown(text);
         let text = said.to_ascii_lowercase();
         let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
         if mentions(&["auth-required"]) {
@@ -36,6 +36,30 @@ impl RelayError {
             RelayError::Refused(said)
         }
     }
+
+    /// Reads a `NOTICE`. `None` unless it says that a `REQ` was refused: a greeting that lists the
+    /// relay's limits does not.
+    pub(super) fn of_notice(text: &str) -> Option<RelayError> {
+        let lower = shown(text).to_ascii_lowercase();
+        let mentions = |words: &[&str]| words.iter().any(|word| lower.contains(word));
+        if mentions(&["subscription", "reqs"]) && mentions(&["too many", "reached", "exceeded"]) {
+            return Some(RelayError::TooManySubscriptions(shown(text)));
+        }
+        let refusals = [
+            "bad req",
+            "subscription error",
+            "subscription rejected",
+            "too large",
+            "rate-limited:",
+            "auth-required:",
+        ];
+        mentions(&refusals).then(|| RelayError::refusal(text))
+    }
+}
+
+/// A relay's words, on one short line.
+pub(super) fn shown(text: &str) -> String {
+    Words::from(text).cut(200).one_line()
 }
 
 #[cfg(test)]
@@ -52,6 +76,22 @@ mod tests {
         assert!(matches!(read("ERROR: too many concurrent REQs"), TooManySubscriptions(_)));
         assert!(matches!(read("rate-limited: slow down"), RateLimited(_)));
         assert!(matches!(read("invalid: filter too large"), Refused(_)));
+    }
+
+    #[test]
+    fn a_notice_is_a_refusal_only_if_it_says_so() {
+        let read = RelayError::of_notice;
+        for full in [
+            "ERROR: too many concurrent REQs",
+            "Subscription error: Maximum concurrent subscription count reached",
+        ] {
+            assert_eq!(read(full), Some(TooManySubscriptions(full.into())));
+        }
+        assert!(matches!(read("ERROR: bad req: total filter items too large"), Some(Refused(_))));
+        for harmless in ["Welcome! Maximum 20 concurrent subscriptions", "ERROR: bad close: no id"]
+        {
+            assert_eq!(read(harmless), None);
+        }
     }
 
     proptest! {

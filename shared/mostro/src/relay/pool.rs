@@ -1,6 +1,6 @@
 //! The configured relays and those that the node announces, each kept connected by its own task.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,6 +46,8 @@ struct State {
     info: Option<NodeInfo>,
     relay_list_at: Option<Time>,
     first_up: Option<Instant>,
+    /// The relays that do not count towards readiness, even while they are connected.
+    failing: HashSet<RelayUrl>,
 }
 
 enum Link {
@@ -62,8 +64,9 @@ impl Pool {
         Pool { keys, node, configured: relays.into(), state }
     }
 
-    /// Keeps every relay connected, and `ready` true while any is. `serve` runs for the life of
-    /// each connection; when it returns, the connection is made anew.
+    /// Keeps every relay connected, and `ready` true while any is that is not
+    /// [failing](Pool::set_failing). `serve` runs for the life of each connection;
+    /// when it returns, the connection is made anew.
     pub async fn run<F>(
         &self,
         ready: &watch::Sender<bool>,
@@ -82,7 +85,7 @@ impl Pool {
                     AbortOnDropHandle::new(tokio::spawn(self.clone().keep(url, serve.clone())))
                 });
             }
-            let up = !self.connections().is_empty();
+            let up = self.state.borrow().is_ready();
             ready.send_if_modified(|ready| std::mem::replace(ready, up) != up);
             let _ = changes.changed().await;
         }
@@ -90,6 +93,21 @@ impl Pool {
 
     pub fn connections(&self) -> Vec<Connection> {
         self.state.borrow().connections().cloned().collect()
+    }
+
+    /// Says whether a relay fails its user's requests. That outlasts the connection: a relay that
+    /// accepts each new one, and then refuses what matters, must not look healthy.
+    pub fn set_failing(&self, url: &RelayUrl, failing: bool) {
+        self.state.send_if_modified(|state| match failing {
+            true => state.failing.insert(url.clone()),
+            false => state.failing.remove(url),
+        });
+    }
+
+    /// Waits until the node's settings call for a [warning](crate::Escrow::warning), and returns it.
+    pub async fn node_warning(&self) -> Option<&'static str> {
+        let warning = |state: &State| state.info.as_ref()?.escrow.warning();
+        warning(&*self.state.subscribe().wait_for(|state| warning(state).is_some()).await.ok()?)
     }
 
     /// Waits until some relay is connected.
@@ -206,6 +224,10 @@ impl Pool {
 }
 
 impl State {
+    fn is_ready(&self) -> bool {
+        self.connections().any(|connection| !self.failing.contains(connection.url()))
+    }
+
     fn connections(&self) -> impl Iterator<Item = &Connection> {
         self.links.values().filter_map(|link| match link {
             Link::Up(connection) => Some(connection),

@@ -3,15 +3,16 @@
 //! `nostr-sdk` would broadcast them, and skip some in silence when a reader falls behind. Here a
 //! slow reader stops the socket instead.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nostr_sdk::prelude::{Event, RelayMessage, SubscriptionId};
-use tokio::sync::{mpsc, oneshot};
+use nostr_sdk::prelude::{Event, RelayMessage, RelayUrl, SubscriptionId};
+use tokio::sync::{SetOnce, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::RelayError;
+use super::error::shown;
 
 /// Twice the largest event that NIP-44 can make.
 const MAX_EVENT_BYTES: usize = 192 << 10;
@@ -19,14 +20,27 @@ const MAX_EVENT_BYTES: usize = 192 << 10;
 /// Several times what we ever ask for.
 const MAX_STORED: usize = 5_000;
 
+/// The first live subscriptions follow the node. Any relay has room for this many.
+const ALWAYS_GRANTED: usize = 2;
+
+/// How many different notices of one connection are logged, and how many answers are remembered.
+const MAX_REMEMBERED: usize = 32;
+
 pub(super) type Stored = Result<Vec<Event>, RelayError>;
 
-#[derive(Debug, Default)]
+/// The relay's words, once a `NOTICE` may have refused the request.
+pub(super) type Noticed = Arc<SetOnce<RelayError>>;
+
+#[derive(Debug)]
 pub(super) struct Routes {
+    url: RelayUrl,
     /// Cancelled when the connection ends.
     pub(super) lost: CancellationToken,
     routes: Mutex<HashMap<SubscriptionId, Route>>,
     held_up: AtomicBool,
+    /// The latest requests to get their `EOSE`, newest first.
+    answered: Mutex<VecDeque<SubscriptionId>>,
+    logged: Mutex<HashSet<String>>,
 }
 
 #[derive(Debug)]
@@ -35,24 +49,49 @@ struct Route {
     stored: Option<(Vec<Event>, oneshot::Sender<Stored>)>,
     live: Option<mpsc::Sender<Event>>,
     ended: CancellationToken,
+    noticed: Noticed,
+    may_be_excess: bool,
 }
 
 impl Routes {
+    pub(super) fn new(url: RelayUrl) -> Routes {
+        Routes {
+            url,
+            lost: CancellationToken::new(),
+            routes: Mutex::default(),
+            held_up: AtomicBool::new(false),
+            answered: Mutex::default(),
+            logged: Mutex::default(),
+        }
+    }
+
     /// Returns where the stored events will arrive, and a token for the subscription's end.
     pub(super) fn add(
         &self,
         id: SubscriptionId,
         live: Option<mpsc::Sender<Event>>,
+        noticed: Noticed,
     ) -> (oneshot::Receiver<Stored>, CancellationToken) {
         let ((reply, stored), ended) = (oneshot::channel(), self.lost.child_token());
-        let route = Route { stored: Some((Vec::new(), reply)), live, ended: ended.clone() };
-        self.routes().insert(id, route);
+        let mut routes = self.routes();
+        let open = routes.values().filter(|route| route.live.is_some()).count();
+        let (waiting, may_be_excess) = (Some((Vec::new(), reply)), open >= ALWAYS_GRANTED);
+        routes.insert(
+            id,
+            Route { stored: waiting, live, ended: ended.clone(), noticed, may_be_excess },
+        );
         (stored, ended)
     }
 
     /// False if the relay has closed it already.
     pub(super) fn remove(&self, id: &SubscriptionId) -> bool {
         self.routes().remove(id).is_some()
+    }
+
+    /// Whether some stored event has come for a request that still waits for its `EOSE`.
+    pub(super) fn is_being_served(&self, id: &SubscriptionId) -> bool {
+        let routes = self.routes();
+        routes.get(id).and_then(|route| route.stored.as_ref()).is_some_and(|it| !it.0.is_empty())
     }
 
     /// Whether the socket waits for one of our readers, so that silence is not the relay's fault.
@@ -80,6 +119,9 @@ impl Routes {
                 if let Some((events, reply)) = stored {
                     let _ = reply.send(Ok(events));
                 }
+                let mut answered = lock(&self.answered);
+                answered.truncate(MAX_REMEMBERED);
+                answered.push_front(id.into_owned());
             }
             Ok(RelayMessage::Closed { subscription_id, message }) => {
                 let Some(route) = self.routes().remove(&subscription_id) else { return true };
@@ -88,9 +130,44 @@ impl Routes {
                 }
                 route.ended.cancel();
             }
+            Ok(RelayMessage::Notice(text)) => self.notice(&text),
             _ => return false,
         }
         true
+    }
+
+    /// A `NOTICE` names no subscription, so a refusal may be of any request that has had no answer.
+    fn notice(&self, text: &str) {
+        let refusal = RelayError::of_notice(text);
+        self.log(shown(text), refusal.is_some());
+        let Some(refusal) = refusal else { return };
+        let is_full = matches!(refusal, RelayError::TooManySubscriptions(_));
+        // strfry serves an excess subscription's stored events first, and refuses it after `EOSE`.
+        let last = if is_full { lock(&self.answered).pop_front() } else { None };
+        for (id, route) in self.routes().iter_mut() {
+            if route.stored.as_ref().is_some_and(|(events, _)| events.is_empty()) {
+                match route.stored.take_if(|_| is_full) {
+                    Some((_, reply)) => drop(reply.send(Err(refusal.clone()))),
+                    None => drop(route.noticed.set(refusal.clone())),
+                }
+            } else if route.may_be_excess && last.as_ref() == Some(id) {
+                let _ = route.noticed.set(refusal.clone());
+                route.ended.cancel();
+            }
+        }
+    }
+
+    fn log(&self, notice: String, is_refusal: bool) {
+        let mut logged = lock(&self.logged);
+        // Chatter may use only half the room, so that it cannot hide a refusal.
+        let room = if is_refusal { MAX_REMEMBERED } else { MAX_REMEMBERED / 2 };
+        if logged.len() >= room || !logged.insert(notice.clone()) {
+            return;
+        }
+        match is_refusal {
+            true => tracing::warn!(relay = %self.url, %notice, "a relay refused a request"),
+            false => tracing::info!(relay = %self.url, %notice, "a relay sent a notice"),
+        }
     }
 
     /// Keeps a stored event. A live one is returned, with where it should go.
@@ -107,6 +184,10 @@ impl Routes {
     }
 
     fn routes(&self) -> MutexGuard<'_, HashMap<SubscriptionId, Route>> {
-        self.routes.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.routes)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

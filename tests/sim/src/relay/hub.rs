@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use nostr_sdk::prelude::{Event, EventId, Filter, PublicKey, RelayMessage, SubscriptionId};
+use nostr_sdk::prelude::{
+    Event, EventId, Filter, PublicKey, RelayMessage, SingleLetterTag, SubscriptionId,
+};
 use tokio::sync::{mpsc, watch};
 
 use super::store::{self, Store};
@@ -37,6 +39,22 @@ struct State {
     clients: HashMap<ClientId, Client>,
     /// Indexed by [`ClientId`], and kept after a client leaves.
     peak_subscriptions: Vec<usize>,
+    refusal: Refusal,
+    /// How many filters have named each value of a `p` tag.
+    queries_for: HashMap<String, usize>,
+}
+
+/// How a `REQ` past a limit is refused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    #[default]
+    Closed,
+    /// With a `NOTICE` and nothing else, as nostr-rs-relay does.
+    Notice,
+    /// As strfry does: an excess subscription gets its stored events and `EOSE`, then a `NOTICE`,
+    /// and no live events.
+    NoticeAfterEose,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -105,19 +123,38 @@ impl Hub {
     ) -> Result<(), &'static str> {
         let options = self.options();
         let mut state = lock(&self.state);
-        let State { store, clients, peak_subscriptions, .. } = &mut *state;
+        let State { store, clients, peak_subscriptions, refusal, queries_for, .. } = &mut *state;
+        let p = SingleLetterTag::LOWERCASE_P;
+        for recipient in filters.iter().filter_map(|filter| filter.generic_tags.get(&p)).flatten() {
+            *queries_for.entry(recipient.clone()).or_default() += 1;
+        }
         let client = clients.get_mut(&client_id).ok_or("error: not connected")?;
         client.subscriptions.remove(id);
-        if options.max_subscriptions.is_some_and(|max| client.subscriptions.len() >= max) {
-            return Err("blocked: too many subscriptions");
+        let notice = |text: &str| {
+            send(&client.outgoing, &RelayMessage::notice(text));
+            Ok(())
+        };
+        let full = options.max_subscriptions.is_some_and(|max| client.subscriptions.len() >= max);
+        match refusal {
+            Refusal::Closed if full => return Err("blocked: too many subscriptions"),
+            Refusal::Notice if full => {
+                return notice("Subscription error: Maximum concurrent subscription count reached");
+            }
+            _ => {}
         }
         if options.max_filter_values.is_some_and(|max| filters.iter().any(|f| values(f) > max)) {
-            return Err("invalid: too many values in a filter");
+            return match refusal {
+                Refusal::Closed => Err("invalid: too many values in a filter"),
+                _ => notice("ERROR: bad req: total filter items too large"),
+            };
         }
         for event in store.query(&filters, options.max_results) {
             send_event(&client.outgoing, id, &event, &options);
         }
         send(&client.outgoing, &RelayMessage::eose(id.clone()));
+        if full {
+            return notice("ERROR: too many concurrent REQs");
+        }
         client.subscriptions.insert(id.clone(), filters);
         if let Some(peak) = peak_subscriptions.get_mut(client_id.0) {
             *peak = client.subscriptions.len().max(*peak);
@@ -138,6 +175,20 @@ impl Hub {
                 send(outgoing, &RelayMessage::closed(id, reason));
             }
         }
+    }
+
+    pub(super) fn refuse_with(&self, refusal: Refusal) {
+        lock(&self.state).refusal = refusal;
+    }
+
+    pub(super) fn notice(&self, text: &str) {
+        for client in lock(&self.state).clients.values() {
+            send(&client.outgoing, &RelayMessage::notice(text));
+        }
+    }
+
+    pub(super) fn queries_for(&self, recipient: PublicKey) -> usize {
+        lock(&self.state).queries_for.get(&recipient.to_hex()).copied().unwrap_or(0)
     }
 
     pub(super) fn open_filters(&self) -> Vec<Filter> {

@@ -21,6 +21,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::hub::Hub;
+pub use self::hub::Refusal;
 use self::link::Link;
 pub use self::options::{EventRule, RateLimit, RelayOptions};
 use crate::journal::poll_on_change;
@@ -103,6 +104,21 @@ impl Relay {
     /// Ends with `CLOSED` every open subscription that has a filter that is `unwanted`.
     pub fn close_subscriptions(&self, reason: &str, unwanted: impl Fn(&Filter) -> bool) {
         self.hub().close_subscriptions(reason, unwanted);
+    }
+
+    /// Sets how a `REQ` past `max_subscriptions` or `max_filter_values` is refused.
+    pub fn refuse_with(&self, refusal: Refusal) {
+        self.hub().refuse_with(refusal);
+    }
+
+    /// Sends a `NOTICE` on every connection.
+    pub fn notice(&self, text: &str) {
+        self.hub().notice(text);
+    }
+
+    /// How many filters have asked for the events with a `p` tag for `recipient`.
+    pub fn queries_for(&self, recipient: PublicKey) -> usize {
+        self.hub().queries_for(recipient)
     }
 
     /// Verifies and publishes an event, in-process.

@@ -12,9 +12,9 @@ pub struct RelayOptions {
     pub round_trip: Duration,
     /// A connection's frames are handled one at a time, and each takes this long.
     pub time_a_frame: Duration,
-    /// A `REQ` past this many on one connection gets `CLOSED`.
+    /// A `REQ` past this many on one connection is [refused](crate::Relay::refuse_with).
     pub max_subscriptions: Option<usize>,
-    /// A filter with more ids, authors and tag values than this gets `CLOSED`.
+    /// A filter with more ids, authors and tag values than this is refused likewise.
     pub max_filter_values: Option<usize>,
     /// Each filter's stored results are cut to this many, silently.
     pub max_results: Option<usize>,
