@@ -127,9 +127,10 @@ async fn wrong_usage_exits_2_and_names_the_fix() {
     };
     refused("run", "tregua init").await;
     refused("run --role judge", "reply-gate").await;
-    assert!(
-        finish(tregua(dir.path()).arg("init")).await.stdout.contains("serbero_pubkey = \"npub1")
-    );
+    let printed = finish(tregua(dir.path()).arg("init")).await.stdout;
+    let npub = printed.lines().find_map(|line| line.strip_prefix("serbero_pubkey = ")).unwrap();
+    assert!(npub.starts_with("\"npub1"));
+    assert!(printed.contains(&format!("\ntrusted_dm_senders = [{npub}]\n")), "{printed}");
     refused("init", "left as it is").await;
     refused("run", "mostro.pubkey").await;
     std::fs::write(dir.path().join("other.toml"), config(&world, "")).unwrap();
@@ -138,6 +139,23 @@ async fn wrong_usage_exits_2_and_names_the_fix() {
         !dir.path().join("tregua-data").exists(),
         "no server starts before the config is whole"
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_refusal_by_notice_is_logged_in_the_relays_words_and_the_parties_are_heard() {
+    let mut rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    rig.world.relay.refuse_with(tregua_sim::Refusal::Notice);
+    rig.world.relay.set(|relay| relay.max_subscriptions = Some(5));
+    rig.run(Layout::OneProcess).await;
+    let mut disputes = Vec::new();
+    for _ in 0..4 {
+        disputes.push(rig.greeted("USD").await);
+    }
+    for dispute in disputes {
+        dispute.buyer.say("I'd rather talk to a real person, please").unwrap();
+        rig.world.solver.wait_for(dispute.id, "handed off: human_requested").await.unwrap();
+    }
+    rig.processes[0].logs("Maximum concurrent subscription count reached").await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

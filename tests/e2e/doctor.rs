@@ -8,7 +8,7 @@ use tregua_sim::World;
 
 use crate::import::serbero_db;
 use crate::process::{Ended, finish, tregua};
-use crate::rig::{Rig, config};
+use crate::rig::{Layout, Rig, config};
 
 struct Visit {
     ended: Ended,
@@ -43,6 +43,9 @@ async fn a_sound_installation_passes_and_is_left_as_it_was() {
     visit.says("nats", "ok", "with JetStream");
     visit.says("postgresql", "ok", "up to date");
     visit.says("serbero", "ok", "will import 8 of the 8");
+    visit.says("roles", "ok", "");
+    let npub = rig.world.assistant.public_key().to_bech32().unwrap();
+    visit.says("mostrix", "ok", &format!("trusted_dm_senders = [\"{npub}\"]"));
     assert_eq!(visit.ended.code, Some(0));
     assert_eq!(visit.report["settings"]["notify"]["renotify_after"], "1h 30m");
 
@@ -125,4 +128,51 @@ async fn a_missing_key_or_a_bad_config_exits_with_2() {
     let visit = Visit::of(&mut rig.command()).await;
     visit.says("config", "failed", "max_rounds");
     assert_eq!(visit.ended.code, Some(2));
+}
+
+#[tokio::test]
+async fn what_run_refuses_doctor_refuses_with_the_same_words_and_code() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let agree = async |settings: &str, variables: &[(&str, &str)], check: &str, words: &str| {
+        std::fs::write(rig.dir.path().join("tregua.toml"), config(&rig.world, settings)).unwrap();
+        let run = ["run", "--listen", "127.0.0.1:0"];
+        let ran = finish(rig.command().envs(variables.to_vec()).args(run)).await;
+        assert!(ran.stderr.contains(words), "{}", ran.stderr);
+        let visit = Visit::of(rig.command().envs(variables.to_vec())).await;
+        visit.says(check, "failed", words);
+        assert_eq!(visit.ended.code, ran.code, "{words}");
+    };
+    agree(r#"mediation.briefs = "drafted""#, &[], "roles", "the judge cannot write").await;
+    agree(r#"mediation.questions = "drafted""#, &[], "roles", "the judge cannot write").await;
+    agree(r#"evidence.ca_file = "absent.pem""#, &[], "roles", "evidence.ca_file").await;
+    agree("", &[("TREGUA_CONSOLE_TOKEN_FILE", "absent")], "roles", "cannot be read").await;
+    agree("", &[("TREGUA_LOG_FORMAT", "xml")], "telemetry", "use text or json").await;
+    agree("", &[("OTEL_EXPORTER_OTLP_ENDPOINT", "no url")], "telemetry", "not an HTTP URL").await;
+
+    let edit = "UPDATE _sqlx_migrations SET checksum = '' WHERE version = 1";
+    sqlx::query(edit).execute(&rig.sql).await.unwrap();
+    agree("", &[], "postgresql", "has been modified").await;
+}
+
+#[tokio::test]
+async fn a_cluster_of_another_version_and_a_taken_address_are_named() {
+    let (world, dir) = (World::start().await.unwrap(), tempfile::tempdir().unwrap());
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let listen = format!("tregua.listen = \"{}\"", taken.local_addr().unwrap());
+    std::fs::write(dir.path().join("tregua.toml"), config(&world, &listen)).unwrap();
+    let cluster = dir.path().join("tregua-data/postgres/data");
+    std::fs::create_dir_all(&cluster).unwrap();
+    std::fs::write(cluster.join("PG_VERSION"), "9").unwrap();
+    let visit = Visit::of(&mut tregua(dir.path())).await;
+    visit.says("postgresql", "failed", "made by PostgreSQL 9");
+    visit.says("listen", "warning", "is in use");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cashu_node_is_warned_of_by_doctor_and_at_the_start() {
+    let mut rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    rig.world.node.set(|node| node.cashu = true).unwrap();
+    Visit::of(&mut rig.command()).await.says("node", "warning", "refuses every dispute action");
+    rig.run(Layout::OneProcess).await;
+    rig.processes[0].logs("refuses every dispute action").await;
 }

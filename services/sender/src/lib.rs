@@ -67,6 +67,14 @@ struct Sender {
     stop: CancellationToken,
 }
 
+impl Settings {
+    /// Fails if [`run`] would refuse these settings. It connects to nothing.
+    pub fn check(&self) -> Result<(), SenderError> {
+        self.push_server_url.clone().map(Push::new).transpose()?;
+        Ok(())
+    }
+}
+
 /// Runs until `stop`, through any outage. `ready` is true while a relay is connected.
 pub async fn run(
     bus: Bus,

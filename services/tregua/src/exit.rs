@@ -17,7 +17,9 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
         }
     }
     anstream::eprintln!("error{message}");
-    let is_usage =
-        error.chain().any(|cause| cause.is::<Usage>() || cause.is::<tregua_config::Error>());
-    ExitCode::from(if is_usage { 2 } else { 1 })
+    ExitCode::from(if is_usage(&error) { 2 } else { 1 })
+}
+
+pub(crate) fn is_usage(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.is::<Usage>() || cause.is::<tregua_config::Error>())
 }

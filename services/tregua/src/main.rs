@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod exit;
 mod http;
+mod listen;
 mod roles;
 mod service;
 

@@ -55,7 +55,8 @@ impl Role {
         matches!(self, Role::Ingest | Role::Sender)
     }
 
-    /// Reads only the secrets that this role holds.
+    /// Reads only the secrets that this role holds. Whatever the role can refuse in a config, it
+    /// refuses here: `doctor` calls this too.
     pub(crate) fn prepare(self, config: &Config) -> anyhow::Result<Prepared> {
         let slots = config.service.concurrency;
         // A job that would wait here for the model is better left to another replica.
@@ -104,14 +105,18 @@ impl Role {
                 })
             }
             // Its routes are served with the health checks, by whoever listens.
-            Role::Console => prepared(async |w| {
-                w.stop.cancelled().await;
-                Ok(())
-            }),
+            Role::Console => {
+                tregua_console::Console::from_config(config)?;
+                prepared(async |w| {
+                    w.stop.cancelled().await;
+                    Ok(())
+                })
+            }
             Role::Sender => {
                 let push_server_url = config.mostro.push_server_url.clone();
                 let keys = config.secrets.private_key()?;
                 let settings = tregua_sender::Settings { keys, node, relays, push_server_url };
+                settings.check()?;
                 prepared(async |w| {
                     Ok(tregua_sender::run(w.bus, settings, w.has_relay, w.stop).await?)
                 })

@@ -23,9 +23,7 @@ impl Folder {
         let mut builder = DirBuilder::new();
         builder.recursive(true).mode(0o700).create(path).map_err(cannot("create", path))?;
         let path = path.canonicalize().map_err(cannot("open", path))?;
-        if fs::metadata(&path).map_err(cannot("open", &path))?.uid() != geteuid().as_raw() {
-            return Err(Error::NotOurs(path));
-        }
+        check_owner(&path)?;
         fs::set_permissions(&path, Permissions::from_mode(0o700))
             .map_err(cannot("protect", &path))?;
 
@@ -65,6 +63,15 @@ impl Drop for Folder {
     fn drop(&mut self) {
         // Closing is not enough while a child that another thread is spawning shares the file.
         let _ = self.lock.unlock();
+    }
+}
+
+/// A folder that does not exist yet passes.
+pub(crate) fn check_owner(path: &Path) -> Result<(), Error> {
+    match fs::metadata(path) {
+        Ok(found) if found.uid() != geteuid().as_raw() => Err(Error::NotOurs(path.into())),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot("open", path)(error)),
+        _ => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::error::Error;
-use crate::folder::{Folder, read_if_present};
+use crate::folder::{Folder, check_owner, read_if_present};
 use crate::orphan::Vacancy;
 use crate::process::{self, Process};
 use crate::programs::Search;
@@ -24,6 +24,11 @@ pub struct Nats {
 }
 
 impl Nats {
+    /// Fails if [`Nats::start`] would refuse what is in `data_dir`. It changes nothing.
+    pub fn check_folder(data_dir: impl AsRef<Path>) -> Result<(), Error> {
+        check_owner(&data_dir.as_ref().join(FOLDER))
+    }
+
     /// Starts it in `<data_dir>/nats`, at its previous URL unless that port has been taken.
     pub async fn start(data_dir: impl AsRef<Path>) -> Result<Self, Error> {
         let program = Search::of_this_user().nats().await?;

@@ -21,7 +21,7 @@ use crate::spans::{ROLE, find};
 const SCHEDULE_DELAY: Duration = Duration::from_secs(1);
 
 /// `None` unless the standard `OTEL_*` variables name a collector.
-pub(crate) fn from_environment() -> Result<Option<BatchSpanProcessor>, TelemetryError> {
+pub(crate) fn collector() -> Result<Option<opentelemetry_otlp::SpanExporter>, TelemetryError> {
     let is = |name, value: &str| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
     let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
         .or_else(|| variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
@@ -32,7 +32,12 @@ pub(crate) fn from_environment() -> Result<Option<BatchSpanProcessor>, Telemetry
     }
 
     let otlp = opentelemetry_otlp::SpanExporter::builder().with_http().build();
-    let otlp = otlp.map_err(|cause| TelemetryError::Collector(cause.to_string()))?;
+    otlp.map(Some).map_err(|cause| TelemetryError::Collector(cause.to_string()))
+}
+
+/// `None` if there is no collector.
+pub(crate) fn from_environment() -> Result<Option<BatchSpanProcessor>, TelemetryError> {
+    let Some(otlp) = collector()? else { return Ok(None) };
     let exporter = Exporter {
         otlp: Mutex::new(otlp),
         runtime: tokio::runtime::Builder::new_multi_thread()

@@ -13,4 +13,4 @@ mod spans;
 pub use crate::context::{
     begin_trace, discard_span, dispute_span, fail_span, rename_span, traceparent,
 };
-pub use crate::setup::{TelemetryError, flush, init};
+pub use crate::setup::{TelemetryError, check, flush, init};

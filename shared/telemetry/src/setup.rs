@@ -44,13 +44,7 @@ pub enum TelemetryError {
 /// Logs to standard error at `level`, which may also be a list of `target=level` directives, and
 /// exports spans if the environment names a collector.
 pub fn init(level: &str) -> Result<(), TelemetryError> {
-    let wanted = format!("{level},{QUIET}").parse::<Targets>();
-    let wanted = wanted.map_err(|cause| TelemetryError::Level { level: level.into(), cause })?;
-    let format = match variable("TREGUA_LOG_FORMAT").as_deref() {
-        None | Some("text") => Format::Text,
-        Some("json") => Format::Json,
-        Some(other) => return Err(TelemetryError::Format(other.into())),
-    };
+    let (wanted, format) = log_settings(level)?;
     let logs = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
@@ -80,6 +74,23 @@ pub fn init(level: &str) -> Result<(), TelemetryError> {
         wanted.would_enable(target, level) || (exports && is_ours(target) && *level <= Level::DEBUG)
     });
     Ok(tracing_subscriber::registry().with(filter).with(logs).with(traces).try_init()?)
+}
+
+/// Fails if [`init`] would refuse `level` or the environment. It starts nothing.
+pub fn check(level: &str) -> Result<(), TelemetryError> {
+    log_settings(level)?;
+    export::collector().map(drop)
+}
+
+fn log_settings(level: &str) -> Result<(Targets, Format), TelemetryError> {
+    let wanted = format!("{level},{QUIET}").parse::<Targets>();
+    let wanted = wanted.map_err(|cause| TelemetryError::Level { level: level.into(), cause })?;
+    let format = match variable("TREGUA_LOG_FORMAT").as_deref() {
+        None | Some("text") => Format::Text,
+        Some("json") => Format::Json,
+        Some(other) => return Err(TelemetryError::Format(other.into())),
+    };
+    Ok((wanted, format))
 }
 
 /// Exports the spans in hand, and no more after that. It blocks, for two seconds at most.

@@ -76,11 +76,20 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     );
     println!("Add this line under [mostro] in mostrod's settings.toml, and restart mostrod:\n");
     println!("serbero_pubkey = \"{npub}\"\n");
+    println!(
+        "Each solver who uses Mostrix adds this line to its settings.toml, and restarts it:\n"
+    );
+    println!("{}\n", mostrix_line(&npub));
     if node.is_none() || options.relays.is_empty() || solvers.is_empty() {
         println!("Replace each FILL_THIS_IN in {}.", config.display());
     }
     println!("Then check the set-up with `tregua doctor`, and start it with `tregua run`.");
     Ok(())
+}
+
+/// Without this setting, Mostrix shows nothing from Tregua.
+pub(super) fn mostrix_line(npub: &str) -> String {
+    format!("trusted_dm_senders = [\"{npub}\"]")
 }
 
 fn read_key(path: &Path) -> anyhow::Result<Keys> {

@@ -4,14 +4,16 @@ use std::net::SocketAddr;
 
 use anyhow::Context;
 use clap::ValueEnum;
-use tokio::net::TcpListener;
 use tregua_console::Console;
 
 use crate::cli::Installation;
 use crate::exit::Usage;
-use crate::http;
 use crate::roles::Role;
 use crate::service::{Service, termination};
+use crate::{http, listen};
+
+/// How many connections may wait to be accepted.
+const BACKLOG: u32 = 1024;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -42,10 +44,8 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         super::import::on_first_run(&config, store).await?;
     }
     let address = options.listen.unwrap_or(config.service.listen);
-    let listener = TcpListener::bind(address).await;
-    let listener = listener.with_context(|| {
-        format!("cannot listen on {address} (choose another address with --listen)")
-    })?;
+    let listener = listen::bind(address)?.listen(BACKLOG);
+    let listener = listener.with_context(|| listen::cannot_listen(address))?;
     let names: Vec<_> = roles.iter().map(Role::to_string).collect();
     tracing::info!(roles = %names.join(","), "listening on http://{}", listener.local_addr()?);
     tokio::spawn(

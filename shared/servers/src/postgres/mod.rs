@@ -7,7 +7,7 @@ use std::path::Path;
 use self::launcher::{Launcher, is_hidden};
 use crate::annex::Annex;
 use crate::error::{Error, cannot};
-use crate::folder::{Folder, read_if_present, remove_if_present};
+use crate::folder::{Folder, check_owner, read_if_present, remove_if_present};
 use crate::orphan::Vacancy;
 use crate::process::Process;
 use crate::programs::{PostgresInstall, Search};
@@ -41,6 +41,13 @@ pub struct Postgres {
 }
 
 impl Postgres {
+    /// Fails if [`Postgres::start`] would refuse what is in `data_dir`. It changes nothing.
+    pub async fn check_folder(data_dir: impl AsRef<Path>) -> Result<(), Error> {
+        let folder = data_dir.as_ref().join(FOLDER);
+        check_owner(&folder)?;
+        choose(Search::of_this_user().postgres().await?, &folder.join("data")).map(drop)
+    }
+
     /// Starts it in `<data_dir>/postgres`, making the cluster if there is none.
     pub async fn start(data_dir: impl AsRef<Path>) -> Result<Self, Error> {
         Self::start_with(data_dir, &[]).await

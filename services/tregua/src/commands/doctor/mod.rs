@@ -4,8 +4,10 @@ mod node;
 mod report;
 mod servers;
 mod settings;
+mod start;
 
 use std::collections::HashSet;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -24,6 +26,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(45);
 pub(crate) struct Options {
     #[command(flatten)]
     installation: Installation,
+    /// The address that `tregua run` will be given, if not the config's
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
     /// Print JSON, with the settings in effect
     #[arg(long)]
     json: bool,
@@ -38,7 +43,8 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         }
         Err(error) => return Err(error),
     };
-    let report = Report::new(examine(&config).await, Some(settings::of(&config)));
+    let address = options.listen.unwrap_or(config.service.listen);
+    let report = Report::new(examine(&config, address).await, Some(settings::of(&config)));
     match options.json {
         true => report.print_json()?,
         false => report.print(),
@@ -55,7 +61,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn examine(config: &Config) -> Vec<Check> {
+async fn examine(config: &Config, address: SocketAddr) -> Vec<Check> {
     let mut checks = vec![Check::ok("config", config.path.display().to_string())];
     checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
     let keys = config.secrets.private_key().map_err(anyhow::Error::from);
@@ -74,6 +80,9 @@ async fn examine(config: &Config) -> Vec<Check> {
     );
     checks.extend(node);
     checks.extend([nats, postgres, model, serbero]);
+    checks.extend(start::roles(config, &checks));
+    checks.extend([start::telemetry(config), start::listen(address)]);
+    checks.extend(keys.as_ref().map(mostrix));
     checks
 }
 
@@ -95,6 +104,15 @@ async fn within(
 fn identity(keys: &Keys) -> Check {
     let Ok(npub) = keys.public_key().to_bech32();
     Check::ok("key", npub)
+}
+
+fn mostrix(keys: &Keys) -> Check {
+    let Ok(npub) = keys.public_key().to_bech32();
+    let line = super::init::mostrix_line(&npub);
+    Check::ok(
+        "mostrix",
+        format!("it shows Tregua's messages only with this in its settings.toml: {line}"),
+    )
 }
 
 async fn model(config: &Config) -> anyhow::Result<String> {

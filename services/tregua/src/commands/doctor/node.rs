@@ -6,7 +6,7 @@ use tregua_config::Config;
 use tregua_domain::Time;
 use tregua_domain::time::spoken;
 use tregua_mostro::relay::{Probe, RelayError, probe};
-use tregua_mostro::{Escrow, NodeInfo, public_key};
+use tregua_mostro::{NodeInfo, public_key};
 
 use super::TIME_LIMIT;
 use super::report::{Check, Status};
@@ -78,12 +78,12 @@ fn node(&NodeInfo { protocol_version, pow, escrow, .. }: &NodeInfo) -> Check {
         return Check::failed("node", detail);
     }
     let basics = format!("protocol version {protocol_version}, proof of work {pow}");
-    match (escrow, escrow.ends_at(Time::default())) {
+    match (escrow.warning(), escrow.ends_at(Time::default())) {
+        (Some(warning), _) => Check::warning("node", format!("{basics}; {warning}")),
         (_, Some(end)) => {
             let lasts = spoken(end.since(Time::default()));
             Check::ok("node", format!("{basics}, Lightning escrow of about {lasts}"))
         }
-        (Escrow::Cashu, _) => Check::ok("node", format!("{basics}, Cashu escrow")),
         _ => Check::warning(
             "node",
             format!(

@@ -18,7 +18,7 @@ pub(super) struct Check {
     name: &'static str,
     pub(super) status: Status,
     /// Unless all is well, it ends with what to do.
-    detail: String,
+    pub(super) detail: String,
     #[serde(skip)]
     pub(super) is_config_error: bool,
 }
@@ -78,7 +78,7 @@ impl Check {
     }
 
     pub(super) fn of_error(name: &'static str, error: &anyhow::Error) -> Check {
-        let is_config_error = error.is::<tregua_config::Error>();
+        let is_config_error = crate::exit::is_usage(error);
         Check { is_config_error, ..Check::failed(name, format!("{error:#}")) }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, anyhow, bail, ensure};
 use nix::unistd::{AccessFlags, access};
 use secrecy::{ExposeSecret, SecretString};
-use sqlx::migrate::Migrator;
+use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tregua_bus::Bus;
@@ -26,6 +26,7 @@ pub(super) async fn nats(config: &Config) -> anyhow::Result<String> {
         return Ok(format!("the private server runs: {}", look_at_nats(&url).await?));
     }
     let trial = trial_folder(dir)?;
+    Nats::check_folder(dir)?;
     Nats::start(trial.path()).await?.stop().await;
     Ok(CAN_START.into())
 }
@@ -41,6 +42,7 @@ pub(super) async fn postgres(config: &Config, store: &mut Option<Store>) -> anyh
         return Ok(format!("the private server runs: {finding}"));
     }
     let trial = trial_folder(dir)?;
+    Postgres::check_folder(dir).await?;
     Postgres::start(trial.path()).await?.stop().await;
     Ok(CAN_START.into())
 }
@@ -76,14 +78,23 @@ async fn look_at_postgres(url: &SecretString, store: &mut Option<Store>) -> anyh
     )
     .fetch_one(&mut sql)
     .await?;
-    let applied: Vec<i64> = match has_tables {
+    let rows: Vec<(i64, bool, Vec<u8>)> = match has_tables {
         true => {
-            sqlx::query_scalar("SELECT version FROM _sqlx_migrations").fetch_all(&mut sql).await?
+            let rows = sqlx::query_as("SELECT version, success, checksum FROM _sqlx_migrations");
+            rows.fetch_all(&mut sql).await?
         }
         false => Vec::new(),
     };
-    if let Some(&unknown) = applied.iter().find(|&&it| !MIGRATIONS.version_exists(it)) {
-        bail!(StoreError::Newer(unknown));
+    let mut applied = Vec::new();
+    for (version, success, checksum) in rows {
+        let known = MIGRATIONS.iter().find(|it| it.version == version);
+        let known = known.ok_or(StoreError::Newer(version))?;
+        ensure!(success, StoreError::from(MigrateError::Dirty(version)));
+        ensure!(
+            *known.checksum == checksum,
+            StoreError::from(MigrateError::VersionMismatch(version))
+        );
+        applied.push(version);
     }
     *store = (!applied.is_empty()).then_some(connected);
     match MIGRATIONS.iter().filter(|it| !applied.contains(&it.version)).count() {

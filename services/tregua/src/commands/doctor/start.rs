@@ -1,0 +1,48 @@
+//! What `tregua run` does before it serves, by the same calls, so that the two cannot disagree.
+
+use std::io;
+use std::net::SocketAddr;
+
+use clap::ValueEnum;
+use tregua_config::Config;
+
+use super::report::{Check, Status};
+use crate::exit::Usage;
+use crate::roles::Role;
+
+/// A fault that one of the `earlier` checks names is not repeated.
+pub(super) fn roles(config: &Config, earlier: &[Check]) -> Vec<Check> {
+    let prepared = Role::value_variants().iter().map(|role| role.prepare(config));
+    let faults: Vec<_> = prepared.filter_map(Result::err).collect();
+    let mut checks: Vec<Check> = Vec::new();
+    for check in faults.iter().map(|fault| Check::of_error("roles", fault)) {
+        if !earlier.iter().chain(&checks).any(|known| known.detail == check.detail) {
+            checks.push(check);
+        }
+    }
+    if faults.is_empty() {
+        checks.push(Check::ok("roles", "each has its settings and secrets"));
+    } else if checks.is_empty() {
+        checks.push(Check::new("roles", Status::Skipped, "some need what has failed above"));
+    }
+    checks
+}
+
+pub(super) fn telemetry(config: &Config) -> Check {
+    match tregua_telemetry::check(&config.service.log_filter) {
+        Ok(()) => Check::ok("telemetry", "the settings of logs and traces are valid"),
+        Err(error) => Check::of_error("telemetry", &Usage(error.to_string()).into()),
+    }
+}
+
+pub(super) fn listen(address: SocketAddr) -> Check {
+    let is_in_use = |cause: &io::Error| cause.kind() == io::ErrorKind::AddrInUse;
+    match crate::listen::bind(address) {
+        Ok(_) => Check::ok("listen", format!("{address} is free")),
+        Err(error) if error.downcast_ref().is_some_and(is_in_use) => Check::warning(
+            "listen",
+            format!("{address} is in use. Unless that is Tregua, choose another with --listen"),
+        ),
+        Err(error) => Check::of_error("listen", &error),
+    }
+}
