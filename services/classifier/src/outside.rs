@@ -1,13 +1,11 @@
 //! An outside model's reading of one party, checked against the built-in classifier's.
 
-use std::str::FromStr;
-
 use serde_json::json;
-use strum::IntoEnumIterator;
+
 use tregua_config::{Config, Model};
-use tregua_domain::facts::{BuyerPayment, Fact, MessageKind, Reading, SellerReceipt, Topic};
+use tregua_domain::facts::{BuyerPayment, FACTS, Fact, FactRow, Reading, SellerReceipt};
 use tregua_domain::turn::Channel;
-use tregua_domain::{DisputeId, Language, MessageId, Party, PerParty};
+use tregua_domain::{DisputeId, MessageId, Party, PerParty};
 use tregua_model::{Answers, Client, Prompt, Questionnaire, transcript};
 
 use crate::classifier::{Unavailable, thresholded};
@@ -68,39 +66,27 @@ struct Said<'a> {
 
 impl Said<'_> {
     fn reading(&self) -> Reading {
-        let builtin = self.builtin;
-        Reading {
-            buyer_payment: self.fact("buyer_payment", parsed, &builtin.buyer_payment),
-            buyer_details: self.fact("buyer_details", parsed, &builtin.buyer_details),
-            seller_receipt: self.fact("seller_receipt", parsed, &builtin.seller_receipt),
-            seller_checked: self.fact("seller_checked", parsed, &builtin.seller_checked),
-            fraud_signal: self.fact("fraud_signal", parsed, &builtin.fraud_signal),
-            dispute_topic: self.fact("dispute_topic", parsed, &builtin.dispute_topic),
-            wants_human: self.fact("wants_human", parsed, &builtin.wants_human),
-            rejects_path: self.fact("rejects_path", parsed, &builtin.rejects_path),
-            language: self.fact("language", |code| Language::from(code), &builtin.language),
-            message_kind: self.fact("message_kind", parsed, &builtin.message_kind),
-            ..Reading::default()
+        let mut reading = Reading::default();
+        for row in FACTS {
+            let Some(answer) = self.answers.get(row.key) else { continue };
+            row.set(&mut reading, Fact::new(answer.option.clone(), answer.confidence, Vec::new()));
+            if row.is_stated(&reading) {
+                let fact = row.get(&reading);
+                row.set(&mut reading, Fact { support: self.support(row, &fact.value), ..fact });
+            }
         }
+        reading
     }
 
     /// A fact that cites no message rests on the built-in classifier's, else on the unread ones.
-    fn fact<T: Default + PartialEq>(
-        &self,
-        name: &str,
-        parse: fn(&str) -> T,
-        builtin: &Fact<T>,
-    ) -> Fact<T> {
-        let Some(answer) = self.answers.get(name) else { return Fact::default() };
-        let value = parse(&answer.option);
+    fn support(&self, row: &FactRow, value: &str) -> Vec<MessageId> {
+        let builtin = row.get(self.builtin);
         let unread = self.channel.messages.iter().filter(|message| message.unread);
-        let support = match self.cited(name) {
-            _ if value == T::default() => Vec::new(),
+        match self.cited(row.key) {
             Some(message) => vec![message],
-            None if value == builtin.value => builtin.support.clone(),
+            None if value == builtin.value => builtin.support,
             None => unread.map(|message| message.id).collect(),
-        };
-        Fact::new(value, answer.confidence, support)
+        }
     }
 
     /// The message that the model names, if the party wrote it.
@@ -138,27 +124,6 @@ impl Said<'_> {
 
 /// A party is never asked about what only the other can state.
 fn wanted(party: Party) -> Vec<(&'static str, Vec<String>)> {
-    let flag = |name| (name, vec!["true".into(), "false".into()]);
-    let own = match party {
-        Party::Buyer => [("buyer_payment", options::<BuyerPayment>()), flag("buyer_details")],
-        Party::Seller => [("seller_receipt", options::<SellerReceipt>()), flag("seller_checked")],
-    };
-    let shared = [
-        flag("fraud_signal"),
-        ("dispute_topic", options::<Topic>()),
-        flag("wants_human"),
-        flag("rejects_path"),
-        // An operator who adds a catalog adds its language to the prompt.
-        ("language", Vec::new()),
-        ("message_kind", options::<MessageKind>()),
-    ];
-    own.into_iter().chain(shared).collect()
-}
-
-pub(crate) fn options<T: IntoEnumIterator + ToString>() -> Vec<String> {
-    T::iter().map(|option| option.to_string()).collect()
-}
-
-fn parsed<T: FromStr + Default>(option: &str) -> T {
-    option.to_lowercase().parse().unwrap_or_default()
+    let own = FACTS.iter().filter(|row| row.name(party).is_some());
+    own.map(|row| (row.key, row.options())).collect()
 }

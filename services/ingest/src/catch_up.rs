@@ -8,14 +8,12 @@ use futures::future::join_all;
 use tokio::time::{Instant, timeout};
 use tregua_bus::subjects::{Backlog, Progress, Reread};
 use tregua_bus::{Failure, Received};
+use tregua_domain::timings::REREAD_WAIT;
 use tregua_domain::{DisputeId, Time};
 use tregua_mostro::chat_filter;
 
 use crate::relay::Reader;
 use crate::{Ingest, lock};
-
-/// How long a relay has to answer. The asker gives up after five seconds.
-const READ_WAIT: Duration = Duration::from_secs(3);
 
 /// A relay that has been too slow for this long holds up no more invitations.
 const SLOW_RELAY_WAIT: Duration = Duration::from_secs(20);
@@ -50,7 +48,7 @@ impl Ingest {
         }
         let filter = &chat_filter(authors);
         let read = async |reader: Arc<Reader>| {
-            let page = timeout(READ_WAIT, reader.page(filter.clone())).await;
+            let page = timeout(REREAD_WAIT, reader.page(filter.clone())).await;
             let mut is_awaited = false;
             self.progress.update(reader.connection.url(), |relay| {
                 relay.slow_since =

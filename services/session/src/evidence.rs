@@ -1,4 +1,4 @@
-//! Asking ingest for each attachment until it is stored or has failed for good.
+//! Asking ingest for each attachment until it is stored or has failed for good, and telling its case.
 
 use std::time::Duration;
 
@@ -6,11 +6,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{FETCH, FetchJob, FileStep};
-use tregua_bus::{Bus, Failure, Received};
-use tregua_domain::MessageId;
+use tregua_bus::{Failure, Received};
 use tregua_domain::time::backoff;
+use tregua_domain::{Input, MessageId};
 use tregua_store::{FileId, Store, StoreError, WantedFile};
 
+use crate::apply::Cases;
 use crate::failure;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -24,8 +25,12 @@ const ATTEMPTS: u32 = 60;
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_mins(30);
 
-pub(crate) async fn ask_for_files(bus: &Bus, store: &Store, stop: &CancellationToken) {
+pub(crate) async fn sweep(cases: &Cases, stop: &CancellationToken) {
+    let Cases { bus, store, .. } = cases;
     while stop.run_until_cancelled(tokio::time::sleep(SWEEP_EVERY)).await.is_some() {
+        if let Err(cause) = tell_the_cases(cases).await {
+            tracing::warn!(%cause, "cannot tell a case what became of its attachment");
+        }
         let wanted = store.claim_files(BATCH).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "cannot read which attachments are due");
             Vec::new()
@@ -39,6 +44,21 @@ pub(crate) async fn ask_for_files(bus: &Bus, store: &Store, stop: &CancellationT
             }
         }
     }
+}
+
+/// A crash between the two writes tells the case twice, which changes nothing.
+async fn tell_the_cases(cases: &Cases) -> Result<(), Failure> {
+    for (file @ FileId(dispute, message), outcome) in
+        cases.store.untold_files(BATCH).await.map_err(failure)?
+    {
+        match cases.apply(dispute, Input::FileSettled { message, outcome }).await {
+            Err(Failure::Retry(_)) => {}
+            Ok(_) | Err(Failure::GiveUp(_)) => {
+                cases.store.mark_file_told(file).await.map_err(failure)?
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Returns whether ingest should go on with this file.

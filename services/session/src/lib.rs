@@ -61,7 +61,7 @@ pub async fn run(
         });
         let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&store, asked));
         let timers = timers::run(&bus, &cases, slots, &stop);
-        let fetches = evidence::ask_for_files(&bus, &store, &stop);
+        let fetches = evidence::sweep(&cases, &stop);
         let janitor = janitor::run(&cases, retention, &stop);
         let lapsed = lapsed::run(&cases, &stop);
         // On the heap: a debug build copies each joined future on the stack, and would overflow it.

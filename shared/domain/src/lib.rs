@@ -2,37 +2,118 @@
 //!
 //! [`step`] is the only way a case changes. Nothing here does I/O, reads a clock or awaits:
 //! time is an argument, and what should happen next is returned as data.
+//!
+//! The source is five layers, and each imports only from those before it: `values`, `stored`,
+//! `decisions`, `wording`, `step`. The modules below are the public names, by topic.
 
-pub mod audit;
-pub mod brief;
-pub mod case;
-pub mod catalog;
-mod context;
-mod effect;
-pub mod facts;
-pub mod gate;
-mod ids;
-mod input;
-mod order;
-pub mod policy;
-pub mod review;
-pub mod rules;
-mod state;
+mod decisions;
 mod step;
-pub mod time;
-pub mod turn;
-pub mod words;
-pub mod writing;
+mod stored;
+mod values;
+mod wording;
 
-pub use crate::case::{Attachment, Case};
-pub use crate::catalog::{Catalogs, Language, Line};
-pub use crate::context::{Context, Inquiry};
-pub use crate::effect::*;
-pub use crate::ids::*;
-pub use crate::input::*;
-pub use crate::order::*;
-pub use crate::rules::Rules;
-pub use crate::state::*;
-pub use crate::step::{inquiry, step, step_with, wake_at};
-pub use crate::time::Time;
-pub use crate::words::Words;
+pub use crate::step::{Context, Inquiry, inquiry, step, step_with, wake_at};
+pub use crate::stored::{
+    Attachment, Case, Effects, Feedback, FileOutcome, Input, Job, LapsedDispute, LookUpJob,
+    PartyMessage, Permit, Recipient, Revision, Seal, SendJob, Stage, TakeJob, Watch,
+};
+pub use crate::values::{
+    Catalogs, Currency, DeliveryId, DisputeId, EventId, Holder, Language, Lifecycle, Line,
+    MessageId, Order, Party, Path, PerParty, PubKey, Reason, Reputation, RequestId, Rules,
+    SessionState, Status, Time, TurnId, Words, timings,
+};
+
+/// The audit trail: what happened to a case, and why.
+pub mod audit {
+    pub use crate::stored::Audit;
+}
+
+/// A case in twenty seconds, for a solver.
+pub mod brief {
+    pub use crate::stored::{Brief, Occasion, Section, SectionId};
+}
+
+/// All that is known of one dispute.
+pub mod case {
+    pub use crate::stored::{
+        Asked, Attachment, Author, Awaited, Case, Delivery, Explanation, Handoff, Invitation,
+        Message, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer, TakeAnswer as Answer,
+        TurnInFlight,
+    };
+}
+
+/// Everything that Tregua says to a party.
+pub mod catalog {
+    pub use crate::values::{
+        Blanks, CatalogError, Catalogs, Language, Line, Vocabulary, WordLists,
+    };
+}
+
+/// What a classifier may say about a party's messages.
+pub mod facts {
+    pub use crate::values::{
+        BuyerPayment, FACTS, Fact, FactName, FactRow, Facts, Label, MessageKind, Reading,
+        SellerReceipt, Thresholds, Topic,
+    };
+}
+
+/// Whether to speak to a party who wrote.
+pub mod gate {
+    pub use crate::decisions::gate::judge;
+    pub use crate::stored::{
+        GateCategory as Category, Relationship, Signals, Verdict, VerdictSource as Source,
+    };
+}
+
+/// What solvers and observers are told.
+pub mod notice {
+    pub use crate::wording::notice::{Correction, Medium, Notice, Reader, Rendered, TakeFailure};
+}
+
+/// What to do about the facts.
+pub mod policy {
+    pub use crate::stored::Decision;
+}
+
+/// Rounds of check and fix that bring a document into line with its source.
+pub mod review {
+    pub use crate::decisions::review::{
+        Checker, Fault, Grounding, MAX_SECTION_BYTES, MAX_SECTIONS, Passage, Source,
+    };
+    pub use crate::stored::{
+        Category, Finding, Limits, Location, ModelAnswer, ModelAnswer as Answer, Request, Review,
+        ReviewSection as Section, ReviewStatus as Status, Round, Severity, Texts,
+    };
+}
+
+/// The operator's settings, and the limits that no setting moves.
+pub mod rules {
+    pub use crate::values::{
+        ABANDON_AFTER, ASSUMED_ESCROW, ESCROW_MARGIN, MAX_PARTY_BYTES, MAX_PARTY_MESSAGES,
+        MAX_REMEMBERED, MAX_WAITING_REPLIES, Rules, Solver,
+    };
+}
+
+/// Time as a value.
+pub mod time {
+    pub use crate::values::{Time, backoff, jitter, spoken};
+}
+
+/// A turn on its way through the workers: session → classifier → reply gate → session.
+pub mod turn {
+    pub use crate::stored::{Channel, ClassifiedTurn, Provenance, Turn, TurnResult, Utterance};
+    pub use crate::values::Ask;
+}
+
+/// Text that a trader wrote, or that quotes one.
+pub mod words {
+    pub use crate::values::{Words, folded_words};
+}
+
+/// What a model writes for a case: a brief, or a question to a party.
+pub mod writing {
+    pub use crate::stored::{
+        Authorship, Document, Draft, DraftId, ReviewedBrief, WriteJob, Writing, Written,
+    };
+    pub use crate::wording::drafts::QuestionChecks;
+}

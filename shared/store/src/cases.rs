@@ -128,8 +128,8 @@ impl Store {
 impl<M> Change<'_, M> {
     fn row(&self) -> Row<'_, M> {
         let case = self.case;
-        let entries = || self.audit.iter().map(|&(_, entry)| entry);
-        let (sessions, moves) = entries().filter_map(session_move).unzip();
+        let (sessions, moves) =
+            self.audit.iter().filter_map(|(_, entry)| session_move(entry)).unzip();
         Row {
             id: case.id,
             version: self.from.0 + 1,
@@ -150,7 +150,7 @@ impl<M> Change<'_, M> {
             sessions,
             moves,
             ends_in: case.session.as_ref().map(|session| session.state),
-            erases: entries().any(|entry| *entry == Audit::Erased),
+            erases: case.is_just_erased(),
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use sqlx::types::Json;
-use tregua_domain::{Attachment, DisputeId, MessageId, PubKey};
+use tregua_domain::{Attachment, DisputeId, FileOutcome, MessageId, PubKey};
 use uuid::Uuid;
 
 use crate::{Store, StoreError};
@@ -52,6 +52,28 @@ impl Store {
             WantedFile { id, trade_key, attachment }
         };
         Ok(rows.into_iter().map(wanted).collect())
+    }
+
+    /// Up to `limit` files that are stored or have failed, and whose case has not been told.
+    pub async fn untold_files(&self, limit: u16) -> Result<Vec<(FileId, FileOutcome)>, StoreError> {
+        let untold = sqlx::query_as(
+            "SELECT dispute_id, message_id, to_jsonb(state) FROM evidence
+             WHERE state <> 'pending' AND NOT told LIMIT $1",
+        );
+        let rows: Vec<(Uuid, i32, Json<FileOutcome>)> =
+            untold.bind(i64::from(limit)).fetch_all(&self.pool).await?;
+        let file = |(dispute, message, Json(outcome)): (_, i32, _)| {
+            (FileId(DisputeId(dispute), MessageId(message.cast_unsigned())), outcome)
+        };
+        Ok(rows.into_iter().map(file).collect())
+    }
+
+    pub async fn mark_file_told(&self, FileId(dispute, message): FileId) -> Result<(), StoreError> {
+        let marked = sqlx::query(
+            "UPDATE evidence SET told = true WHERE (dispute_id, message_id) = ($1, $2)",
+        );
+        marked.bind(dispute.0).bind(message.0.cast_signed()).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// Puts off asking for the file again by `lease`. `None` if it is not pending.

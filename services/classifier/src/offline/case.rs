@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use strum::IntoEnumIterator;
 use tregua_domain::facts::FactName;
 use tregua_domain::turn::{Ask, Channel, Turn, Utterance};
 use tregua_domain::{MessageId, Party, TurnId, Words};
 
 use super::sheet;
-use crate::outside::options;
 
 /// Other keys, such as `order`, are allowed and not read.
 #[derive(Deserialize)]
@@ -77,7 +77,8 @@ impl Case {
         }
         let expectation = |(name, value): (&String, &Value)| {
             let fact = name.parse().map_err(|_| {
-                format!("`{name}` is not a fact. Use one of {}", options::<FactName>().join(", "))
+                let names: Vec<_> = FactName::iter().map(|name| name.to_string()).collect();
+                format!("`{name}` is not a fact. Use one of {}", names.join(", "))
             })?;
             Ok((fact, sheet::checked(fact, value)?))
         };
@@ -102,10 +103,7 @@ impl Case {
 impl Entry {
     /// Ours with no `to` is for whoever can answer it, or for both if it asks nothing.
     fn concerns(&self, party: Party) -> bool {
-        let answerer = self.ask.map(|ask| match ask {
-            Ask::BuyerPayment | Ask::BuyerDetails => Party::Buyer,
-            Ask::SellerReceipt | Ask::SellerChecked => Party::Seller,
-        });
+        let answerer = self.ask.map(Ask::party);
         match self.from {
             Speaker::Assistant => self.to.or(answerer).is_none_or(|to| to == party),
             Speaker::Buyer => party == Party::Buyer,

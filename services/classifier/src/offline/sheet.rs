@@ -3,15 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use strum::IntoEnumIterator;
 use tregua_domain::PerParty;
-use tregua_domain::facts::{
-    BuyerPayment, Fact, FactName, Facts, MessageKind, SellerReceipt, Topic,
-};
+use tregua_domain::facts::{Fact, FactName, FactRow, Facts};
 use tregua_domain::turn::ClassifiedTurn;
-
-use crate::outside::options;
 
 #[derive(Debug, Serialize)]
 pub struct Sheet {
@@ -45,23 +41,18 @@ pub(super) fn unstated(name: FactName) -> Value {
 /// `value`, if the fact can have it.
 pub(super) fn checked(name: FactName, value: &Value) -> Result<Value, String> {
     let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
-    let options = match name {
-        FactName::BuyerPayment => options::<BuyerPayment>(),
-        FactName::SellerReceipt => options::<SellerReceipt>(),
-        FactName::DisputeTopic => options::<Topic>(),
-        FactName::BuyerMessageKind | FactName::SellerMessageKind => options::<MessageKind>(),
-        FactName::BuyerLanguage | FactName::SellerLanguage => {
-            // An operator's own catalog may add a language.
-            if text.len() == 2 && text.chars().all(|c| c.is_ascii_lowercase()) {
-                return Ok(text.into());
-            }
-            ["en", "es", "pt", "other", "unknown"].map(String::from).into()
+    let mut options = name.row().map(FactRow::options).unwrap_or_default();
+    if name.is_flag() {
+        let flag = text.parse::<bool>().map(Value::from);
+        return flag.map_err(|_| format!("`{name}` cannot be {value}. Use true or false"));
+    }
+    if options.is_empty() {
+        // An operator's own catalog may add a language.
+        if text.len() == 2 && text.chars().all(|c| c.is_ascii_lowercase()) {
+            return Ok(text.into());
         }
-        _ => {
-            let flag = text.parse::<bool>().map(Value::from);
-            return flag.map_err(|_| format!("`{name}` cannot be {value}. Use true or false"));
-        }
-    };
+        options = ["en", "es", "pt", "other", "unknown"].map(String::from).into();
+    }
     match options.contains(&text) {
         true => Ok(text.into()),
         false => Err(format!("`{name}` cannot be {value}. Use one of {}", options.join(", "))),
@@ -69,37 +60,6 @@ pub(super) fn checked(name: FactName, value: &Value) -> Result<Value, String> {
 }
 
 fn entry(facts: &Facts, name: FactName) -> (Value, f32) {
-    let PerParty { buyer, seller } = facts;
-    match name {
-        FactName::BuyerPayment => plain(&buyer.buyer_payment),
-        FactName::BuyerDetails => plain(&buyer.buyer_details),
-        FactName::SellerReceipt => plain(&seller.seller_receipt),
-        FactName::SellerChecked => plain(&seller.seller_checked),
-        FactName::ClaimsConflict => {
-            let weaker = buyer.buyer_payment.confidence.min(seller.seller_receipt.confidence);
-            (facts.claims_conflict().into(), weaker)
-        }
-        FactName::FraudSignal => either(&buyer.fraud_signal, &seller.fraud_signal),
-        FactName::DisputeTopic => plain(facts.dispute_topic()),
-        FactName::BuyerWantsHuman => plain(&buyer.wants_human),
-        FactName::SellerWantsHuman => plain(&seller.wants_human),
-        FactName::BuyerRejectsPath => plain(&buyer.rejects_path),
-        FactName::SellerRejectsPath => plain(&seller.rejects_path),
-        FactName::BuyerLanguage => plain(&buyer.language),
-        FactName::SellerLanguage => plain(&seller.language),
-        FactName::BuyerMessageKind => plain(&buyer.message_kind),
-        FactName::SellerMessageKind => plain(&seller.message_kind),
-    }
-}
-
-fn plain<T: Serialize>(fact: &Fact<T>) -> (Value, f32) {
-    (json!(fact.value), fact.confidence)
-}
-
-/// As sure as the surest "yes", or as the least sure "no".
-fn either(a: &Fact<bool>, b: &Fact<bool>) -> (Value, f32) {
-    let value = a.value || b.value;
-    let agreeing = [a, b].into_iter().filter(|fact| fact.value == value && fact.confidence > 0.0);
-    let combine = if value { f32::max } else { f32::min };
-    (value.into(), agreeing.map(|fact| fact.confidence).reduce(combine).unwrap_or_default())
+    let Fact { value, confidence, .. } = facts.named(name);
+    (if name.is_flag() { (value == "true").into() } else { value.into() }, confidence)
 }

@@ -120,8 +120,10 @@ impl Brief {
     fn now(case: &Case, standing: Standing, now: Time) -> Option<Brief> {
         let session = case.session.as_ref().filter(|session| session.order.is_some())?;
         let call = match standing {
-            Standing::HandedOff => session.handoff.map(|it| Occasion::HandedOff(it.reason)),
-            Standing::Invited => session.invitation.map(|it| Occasion::Invited(it.path)),
+            Standing::HandedOff => {
+                session.stage().handoff().map(|it| Occasion::HandedOff(it.reason))
+            }
+            Standing::Invited => session.stage().invitation().map(|it| Occasion::Invited(it.path)),
             _ => None,
         };
         let occasion = call.unwrap_or(Occasion::HandedOff(Reason::Uncertain));

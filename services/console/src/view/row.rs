@@ -33,7 +33,7 @@ pub struct Row {
 
 impl Row {
     pub fn of(case: &Case, standing: Standing, now: Time) -> Row {
-        let handoff = case.session.as_ref().and_then(|session| session.handoff);
+        let handoff = case.stage().handoff();
         let left = case.escrow_lapses_at().since(now).as_secs();
         Row {
             id: case.id,

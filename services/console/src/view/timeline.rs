@@ -10,9 +10,7 @@ use tregua_domain::policy::Decision;
 use tregua_domain::review::Status;
 use tregua_domain::turn::TurnResult;
 use tregua_domain::writing::Document;
-use tregua_domain::{
-    DeliveryId, Holder, Line, MessageId, Party, Path, Reason, Recipient, Time, Words,
-};
+use tregua_domain::{DeliveryId, Holder, MessageId, Party, Path, Reason, Recipient, Time, Words};
 use tregua_store::views::Entry;
 
 use super::row::ending;
@@ -107,7 +105,7 @@ fn story(audit: &Audit) -> Option<String> {
             "Dropped the model's draft, because the case had moved on.".into()
         }
         Audit::Said { party, lines, .. } => {
-            let lines: Vec<_> = lines.iter().map(|&line| gist(line)).collect();
+            let lines: Vec<_> = lines.iter().map(|&line| line.gist()).collect();
             format!("Wrote to the {party}: {}.", lines.join("; "))
         }
         Audit::Told { to, subject, brief: true, .. } => {
@@ -182,7 +180,7 @@ fn decided(decision: Decision, label: Label) -> String {
             "Decided to answer the buyer alone, who says that the payment was not sent.".into()
         }
         Decision::Ask(questions) => {
-            let ask = |party| Some(format!("the {party} ({})", gist(questions[party]?)));
+            let ask = |party| Some(format!("the {party} ({})", questions[party]?.gist()));
             let asked: Vec<_> = Party::BOTH.into_iter().filter_map(ask).collect();
             format!("Decided to ask {}, because that is not yet known for sure.", asked.join(" and "))
         }
@@ -210,26 +208,6 @@ fn because(reason: Reason) -> &'static str {
         Reason::AuthorizationLost => "the node no longer accepts Tregua as its solver",
         Reason::DeliveryFailed => "no relay accepted a message to a party",
         Reason::InternalError => "Tregua failed to handle a message about it",
-    }
-}
-
-fn gist(line: Line) -> &'static str {
-    match line {
-        Line::Greeting => "the greeting",
-        Line::AskPayment | Line::AskPaymentPlainly => "whether they paid",
-        Line::AskDetails => "when and how they paid",
-        Line::AskReceipt | Line::AskReceiptPlainly => "whether the payment arrived",
-        Line::AskChecked => "whether they looked in the account",
-        Line::ConfirmReceipt => "to confirm that the full amount arrived",
-        Line::Reminder => "a reminder",
-        Line::Invitation | Line::NotPaid => "an invitation to settle it with the other party",
-        Line::TrustOwnAccount => "to trust only their own account",
-        Line::OfferHuman => "the offer of a person",
-        Line::GuideSeller | Line::GuideBuyer => "which button does it",
-        Line::Handoff => "that a person has been called",
-        Line::SafetyWarning => "a safety warning",
-        Line::KeyReceived => "that their chat key arrived",
-        _ => "where things stand",
     }
 }
 

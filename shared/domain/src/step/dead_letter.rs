@@ -1,13 +1,9 @@
 //! A worker gave up on a message. Whatever it said, the case can no longer be trusted to be whole.
 
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::{Holder, Lifecycle, Reason, SessionState};
-
-const NOTICE: &str = "Tregua failed to handle a message about this dispute, so what it has told you \
-                      may be incomplete. No solver has taken it. The operator can run \
-                      `tregua dead-letters list`.";
+use crate::stored::Audit;
+use crate::values::{Holder, Lifecycle, Reason};
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     /// The solvers hear of it once, since the message that tells them may fail in the same way.
@@ -19,10 +15,10 @@ impl Step<'_> {
             return Err(Ignored("the solvers know of an earlier failure"));
         }
         self.note(Audit::DeadLettered);
-        if self.state().is_some_and(SessionState::is_mediating) {
+        if self.case.stage().is_mediating() {
             return self.hand_off(Reason::InternalError);
         }
-        self.tell(Audience::Solvers, &Subject::InternalError, NOTICE);
+        self.tell(&Notice::InternalError);
         Ok(())
     }
 }

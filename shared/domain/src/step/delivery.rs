@@ -7,47 +7,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::{Author, Delivery, Purpose};
-use crate::time::backoff;
-use crate::{
-    DeliveryId, Job, Lifecycle, Line, MessageId, Party, Permit, Reason, Recipient, Seal, SendJob,
-    Time, Words,
+use crate::stored::{Audit, Author, Delivery, Job, Permit, Purpose, Recipient, Seal, SendJob};
+use crate::values::{
+    DeliveryId, FIRST_RESEND, JOB_TIMEOUT, LANDS_WITHIN, LONGEST_RESEND, Lifecycle, Line,
+    MessageId, Party, Reason, SLOW_RESEND, Time, backoff,
 };
 
-/// How long a sender has to report on a job before another is issued.
-const JOB_TIMEOUT: Duration = Duration::from_secs(20);
-
-/// How long after its permit an attempt may land. The sender gives up in half this time, but a slow
-/// relay may still have the event waiting.
-const ATTEMPT: Duration = Duration::from_secs(30);
-
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
-
-/// A message to a solver is retried for days; once it is this old, only this often.
-const SLOW_RETRY: Duration = Duration::from_mins(10);
-
 impl Step<'_> {
-    pub(super) fn queue(&mut self, to: Recipient, text: Words, purpose: Purpose) -> DeliveryId {
-        self.case.last_delivery.0 += 1;
-        let (id, queued_at) = (self.case.last_delivery, self.now);
-        let delivery = Delivery {
-            id,
-            to,
-            text,
-            purpose,
-            queued_at,
-            seal: None,
-            attempted_at: None,
-            under_way_until: None,
-            jobs: 0,
-            retry_at: None,
-        };
-        self.case.deliveries.push(delivery);
-        id
-    }
-
     /// Issues a job for each channel that has a message to send and none in flight.
     pub(super) fn dispatch(&mut self) {
         let (may_talk, may_invite) = (self.may_talk(), !self.case.invitation_is_stale());
@@ -83,7 +49,7 @@ impl Step<'_> {
             return Err(Ignored("the dispute may no longer be ours"));
         }
         if delivery.invites() && !may_invite {
-            delivery.retry_at = Some(self.now + retry_after(delivery, FIRST_RETRY, self.now));
+            delivery.retry_at = Some(self.now + retry_after(delivery, FIRST_RESEND, self.now));
             return Err(Ignored("the party may have written more, which must be read first"));
         }
         if earlier.iter().any(|ahead| ahead.to.key() == key) {
@@ -103,7 +69,7 @@ impl Step<'_> {
         // Any attempt may land and be answered, even one that no relay acknowledges. Only a
         // confirmation, which an invitation rests on, gets no benefit of that doubt.
         delivery.attempted_at.get_or_insert(self.now);
-        delivery.under_way_until = Some(self.now + ATTEMPT);
+        delivery.under_way_until = Some(self.now + LANDS_WITHIN);
         if let Some(session) = &mut self.case.session
             && delivery.lines().contains(&Line::ConfirmReceipt)
         {
@@ -143,9 +109,10 @@ impl Step<'_> {
 
     pub(super) fn undelivered(&mut self, id: DeliveryId) -> Applied {
         let index = self.position(id)?;
+        let retry_at =
+            self.retry_at(retry_after(&self.case.deliveries[index], FIRST_RESEND, self.now));
         let delivery = &mut self.case.deliveries[index];
-        delivery.retry_at =
-            delivery.retry_at.and(Some(self.now + retry_after(delivery, FIRST_RETRY, self.now)));
+        delivery.retry_at = delivery.retry_at.and(Some(retry_at));
         if delivery.jobs == 1 {
             self.note(Audit::Undelivered { delivery: id });
         }
@@ -227,8 +194,8 @@ impl Step<'_> {
 }
 
 fn retry_after(delivery: &Delivery, first: Duration, now: Time) -> Duration {
-    match now.since(delivery.queued_at) < SLOW_RETRY || delivery.jobs == 1 {
-        true => backoff(first, delivery.jobs.saturating_sub(1), LONGEST_RETRY),
-        false => SLOW_RETRY,
+    match now.since(delivery.queued_at) < SLOW_RESEND || delivery.jobs == 1 {
+        true => backoff(first, delivery.jobs.saturating_sub(1), LONGEST_RESEND),
+        false => SLOW_RESEND,
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::brief::Occasion;
-use crate::case::Awaited;
-use crate::review::{Category, Checker, Location, Review, Status};
-use crate::writing::{self, Document, Draft, DraftId, ReviewedBrief, WriteJob, Written};
-use crate::{Job, Language, Lifecycle, Line, Party, Reason};
+use crate::decisions::review::Checker;
+use crate::stored::{
+    Audit, Awaited, Brief, Category, Document, Draft, DraftId, Job, Location, Occasion, Recipient,
+    Review, ReviewStatus, ReviewedBrief, WriteJob, Written,
+};
+use crate::values::{Language, Lifecycle, Line, Party, Reason};
+use crate::wording::drafts;
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     /// One brief for each language that the deciders read, if there is anything to give an account of.
@@ -21,7 +22,7 @@ impl Step<'_> {
         }
         let languages: BTreeSet<_> = rules.deciders().map(|it| rules.language_of(it.key)).collect();
         languages.into_iter().try_for_each(|language| {
-            self.begin_draft(Document::Brief, language, writing::outline(&self.case))
+            self.begin_draft(Document::Brief, language, drafts::outline(&self.case))
         })
     }
 
@@ -65,7 +66,7 @@ impl Step<'_> {
         let unread = Party::BOTH.iter().any(|&party| self.case.unread(party).next().is_some());
         let has_ended = self.case.lifecycle == Lifecycle::Resolved;
         let Some(session) = &mut self.case.session else { return };
-        let may_ask = session.state.is_mediating() && session.invitation.is_none() && !unread;
+        let may_ask = session.stage().is_questioning() && !unread;
         let number = session.number;
         let is_stale = |draft: &mut Draft| {
             has_ended || draft.session != number || (draft.document != Document::Brief && !may_ask)
@@ -95,7 +96,7 @@ impl Step<'_> {
             review: Review::outlined(outline, document.limits()),
             writer: None,
             retry_at: self.now,
-            deadline: self.now + document.patience(),
+            deadline: self.now + document.time_limit(),
         };
         self.note(Audit::DraftStarted {
             draft: draft.id,
@@ -148,25 +149,31 @@ impl Step<'_> {
         // The review may have been stored under other word lists, so the checks run once more.
         let wording = sections.first().and_then(|section| {
             let text = section.text()?.as_str().trim();
-            (review.status() == Status::Clean && checker.faults(section.id(), text).is_empty())
-                .then_some(text)
+            (review.status() == ReviewStatus::Clean
+                && checker.faults(section.id(), text).is_empty())
+            .then_some(text)
         });
         self.ask(party, line, wording)
     }
 
     /// If the model wrote nothing, the solvers already have all that there is.
     fn send_brief(&mut self, draft: Draft) {
-        let handoff = self.case.session.as_ref().and_then(|session| session.handoff);
+        let handoff = self.case.stage().handoff();
         let has_text = draft.review.sections().iter().any(|section| section.text().is_some());
         let Some(handoff) = handoff.filter(|_| has_text) else { return };
-        let brief = self
-            .brief(Occasion::HandedOff(handoff.reason))
-            .rewritten(&draft, &self.case, self.rules);
-        let Draft { language, review, .. } = draft;
-        let subject = Subject::ReviewedBrief(review.status());
-        self.tell(Audience::DecidersIn(&language), &subject, &brief.to_string());
+        let brief = Brief::for_solvers(
+            &self.case,
+            Occasion::HandedOff(handoff.reason),
+            self.now,
+            self.rules,
+        );
+        let brief = brief.rewritten(&draft, &self.case, self.rules);
+        let (Draft { language, review, .. }, rules) = (draft, self.rules);
+        let readers = rules.deciders().filter(|solver| rules.language_of(solver.key) == language);
+        let readers: Vec<_> = readers.map(|solver| Recipient::Solver { key: solver.key }).collect();
         let briefs = &mut self.case.writing.briefs;
         briefs.retain(|earlier| earlier.language != language);
         briefs.push(ReviewedBrief { language, at: self.now, brief, review });
+        self.tell_only(readers, &Notice::ReviewedBrief);
     }
 }

@@ -1,10 +1,9 @@
 //! The ways a session ends: the dispute is resolved, a human takes it, or nobody ever does.
 
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::Purpose;
-use crate::{Holder, Lifecycle, SessionState, Status, brief};
+use crate::stored::{Audit, Purpose};
+use crate::values::{Holder, Lifecycle, SessionState, Status};
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     pub(super) fn resolve(&mut self, status: Status) -> Applied {
@@ -16,11 +15,7 @@ impl Step<'_> {
         self.note(Audit::Resolved { status });
         self.close_session();
         if self.case.alerted {
-            self.tell(
-                Audience::Deciders,
-                &Subject::Resolved(status),
-                &brief::report(&self.case, self.now),
-            );
+            self.tell(&Notice::Resolved(status));
         }
         Ok(())
     }
@@ -33,11 +28,7 @@ impl Step<'_> {
         if self.state().is_some_and(|state| state.can_become(SessionState::SupersededByHuman)) {
             self.move_to(SessionState::SupersededByHuman);
         }
-        self.tell(
-            Audience::Solvers,
-            &Subject::Taken,
-            "A solver has taken this dispute. Tregua does not write to the parties.",
-        );
+        self.tell(&Notice::Taken);
         if was_live {
             self.forward();
         }

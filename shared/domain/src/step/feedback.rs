@@ -1,13 +1,9 @@
 //! A solver says that a fact was wrong. They learn what became of it.
 
-use strum::IntoEnumIterator;
-
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::facts::FactName;
-use crate::rules::MAX_WAITING_REPLIES;
-use crate::{DisputeId, Feedback};
+use crate::stored::{Audit, Feedback, Recipient};
+use crate::values::{DisputeId, FactName, MAX_WAITING_REPLIES};
+use crate::wording::notice::{Correction, Notice};
 
 impl Step<'_> {
     pub(super) fn feedback(&mut self, feedback: &Feedback) -> Applied {
@@ -20,35 +16,17 @@ impl Step<'_> {
             .dispute
             .as_ref()
             .filter(|named| named.as_str().parse::<DisputeId>().ok() != Some(id));
-        let (recorded, body) = match (feedback.fact.as_str().parse::<FactName>(), elsewhere) {
-            (_, Some(named)) => {
-                let named = named.cut(40).one_line();
-                (
-                    false,
-                    format!(
-                        "Tregua knows no dispute “{named}”. Give the whole id, or none to mean your last brief."
-                    ),
-                )
-            }
-            (Err(_), _) => {
-                let names: Vec<_> = FactName::iter().map(|name| name.to_string()).collect();
-                (
-                    false,
-                    format!(
-                        "“{}” is not a fact. Use one of: {}.",
-                        feedback.fact.cut(40).one_line(),
-                        names.join(", ")
-                    ),
-                )
-            }
+        let correction = match (feedback.fact.as_str().parse::<FactName>(), elsewhere) {
+            (_, Some(named)) => Correction::NoSuchDispute(named.clone()),
+            (Err(_), None) => Correction::NoSuchFact(feedback.fact.clone()),
             (Ok(fact), None) => {
                 self.note(Audit::Feedback { solver, fact });
-                (true, format!("Filed under dispute {id}: {fact} was wrong. Thank you."))
+                Correction::Recorded(fact)
             }
         };
         let waiting = self.case.deliveries.iter().filter(|it| it.to.key() == solver).count();
         if waiting < MAX_WAITING_REPLIES {
-            self.tell(Audience::Solver(solver), &Subject::Feedback { recorded }, &body);
+            self.tell_only([Recipient::Solver { key: solver }], &Notice::Feedback(correction));
         }
         Ok(())
     }

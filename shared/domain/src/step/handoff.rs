@@ -1,22 +1,16 @@
 //! Handing a case to a human, and chasing until one takes it.
 
-use std::time::Duration;
-
-use super::solvers::{Audience, Subject};
 use super::{Applied, Step};
-use crate::audit::Audit;
-use crate::brief::{self, Occasion};
-use crate::case::Handoff;
-use crate::{Line, Party, Reason, SessionState};
-
-const DAILY: Duration = Duration::from_hours(24);
+use crate::stored::{Audit, Handoff, Stage};
+use crate::values::{LAPSED_REMINDER, Line, Party, Reason, SessionState};
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     /// The first reason stands: a case is handed off once.
     pub(super) fn hand_off(&mut self, reason: Reason) -> Applied {
         let at = self.now;
         let session = self.live()?;
-        if session.handoff.is_some() {
+        if !session.stage().is_mediating() {
             return Ok(());
         }
         session.handoff = Some(Handoff { reason, at });
@@ -31,13 +25,7 @@ impl Step<'_> {
         if reason != Reason::AuthorizationLost {
             self.announce_handoff_to_parties()?;
         }
-        let subject = Subject::HandedOff(reason);
-        self.tell(
-            Audience::Deciders,
-            &subject,
-            &self.brief(Occasion::HandedOff(reason)).to_string(),
-        );
-        self.tell(Audience::Observers, &subject, "");
+        self.tell(&Notice::HandedOff(reason));
         self.forward();
         self.schedule_chase();
         self.draft_briefs()
@@ -53,20 +41,10 @@ impl Step<'_> {
         if now >= self.case.abandoned_at() {
             return self.abandon();
         }
-        match self.case.live_session().and_then(|session| session.handoff) {
-            Some(Handoff { reason, at }) => {
-                let brief = self.brief(Occasion::HandedOff(reason));
-                self.tell(
-                    Audience::Deciders,
-                    &Subject::StillWaiting(reason, now.since(at)),
-                    &brief.to_string(),
-                );
-            }
-            None => {
-                let subject = Subject::Unattended(now.since(self.case.opened_at));
-                self.tell(Audience::Solvers, &subject, &brief::alert(&self.case, now));
-            }
-        }
+        self.tell(&match self.case.stage() {
+            Stage::HandedOff { handoff, .. } => Notice::StillWaiting(handoff),
+            _ => Notice::Unattended,
+        });
         self.schedule_chase();
     }
 
@@ -74,7 +52,7 @@ impl Step<'_> {
         let lapse = self.case.escrow_lapses_at();
         self.case.chase_at = Some(match self.now < lapse {
             true => lapse.min(self.now + self.rules.renotify_after),
-            false => self.now + DAILY,
+            false => self.now + LAPSED_REMINDER,
         });
     }
 }

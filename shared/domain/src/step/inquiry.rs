@@ -1,13 +1,10 @@
 //! Which steps depend on more than their case.
 
-use std::time::Duration;
-
-use crate::facts::{BuyerPayment, Reading, SellerReceipt};
-use crate::turn::TurnResult;
-use crate::{Case, Input, Inquiry, Party, PerParty, Status, Time};
-
-/// No escrow is shorter, so a younger dispute has not lapsed.
-const SHORTEST_ESCROW: Duration = Duration::from_hours(1);
+use crate::step::context::Inquiry;
+use crate::stored::{Case, Input, TurnResult};
+use crate::values::{
+    BuyerPayment, Party, PerParty, Reading, SHORTEST_ESCROW, SellerReceipt, Status, Time,
+};
 
 /// What the caller must ask ingest before it applies `input`, if anything.
 pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
@@ -27,8 +24,7 @@ pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
 
 /// A turn waits for nothing if it can lead to neither a question nor an invitation.
 pub(super) fn before_reading(case: &Case, result: &TurnResult) -> Option<Inquiry> {
-    let session =
-        case.live_session().filter(|it| it.handoff.is_none() && it.invitation.is_none())?;
+    let session = case.live_session().filter(|it| it.stage().is_questioning())?;
     let turn = session.turn.filter(|turn| turn.id == result.turn)?;
     let is_stale = Party::BOTH.iter().any(|&it| case.unread(it).any(|new| new.id > turn.upto));
     let facts: PerParty<Reading> = PerParty::from_fn(|party| {

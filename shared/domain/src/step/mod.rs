@@ -1,5 +1,6 @@
-//! The transition function. Each kind of input has its own file.
+//! Layer 5: the transition function. Each kind of input has its own file.
 
+mod context;
 mod dead_letter;
 mod delivery;
 mod drafts;
@@ -7,6 +8,7 @@ mod ending;
 mod feedback;
 mod handoff;
 mod inquiry;
+mod outgoing;
 mod party;
 mod reply;
 mod retention;
@@ -18,12 +20,14 @@ mod turn;
 
 use std::time::Duration;
 
+pub use self::context::{Context, Inquiry};
 pub use self::inquiry::inquiry;
 pub use self::timers::wake_at;
-use crate::audit::Audit;
-use crate::case::{Case, Delivery, Session};
-use crate::rules::MAX_REMEMBERED;
-use crate::{Context, Effects, Input, Job, Party, Rules, SessionState, Time};
+use crate::stored::{Audit, Case, Delivery, Effects, Input, Job, Session};
+use crate::values::{
+    MAX_REMEMBERED, MOST_JITTER, Party, PerParty, Rules, SessionState, Time, jitter,
+};
+use crate::wording::notice::Notice;
 
 /// Applies one input to a case. It is pure and total: a late or odd input changes nothing, and is
 /// noted in the audit trail with the reason.
@@ -48,7 +52,14 @@ pub fn step_with(
     // No two steps share an instant, so arrival times give the transcript a strict order.
     let now = now.max(case.clock + Duration::from_millis(1));
     let watched = case.watch().trade_keys;
-    let mut step = Step { case, now, rules, context, effects: Effects::default() };
+    let mut step = Step {
+        case,
+        now,
+        rules,
+        context,
+        effects: Effects::default(),
+        spoken_to: PerParty::default(),
+    };
     step.case.clock = now;
 
     let name = input.name();
@@ -72,6 +83,8 @@ struct Step<'a> {
     rules: &'a Rules,
     context: Context,
     effects: Effects,
+    /// Whether this step has queued a message to the party.
+    spoken_to: PerParty<bool>,
 }
 
 /// Why an input changed nothing.
@@ -103,7 +116,11 @@ impl Step<'_> {
             Input::Tick { catching_up } => self.tick(catching_up),
             Input::DeadLettered => self.dead_lettered(),
             Input::Expired => self.expired(),
-            Input::Lapsed { disputes } => self.announce_lapsed(&disputes),
+            Input::FileSettled { message, outcome } => self.file_settled(message, outcome),
+            Input::Lapsed { disputes } => {
+                self.tell(&Notice::Lapsed(disputes));
+                Ok(())
+            }
         }
     }
 
@@ -121,6 +138,12 @@ impl Step<'_> {
 
     fn state(&self) -> Option<SessionState> {
         self.case.session.as_ref().map(|session| session.state)
+    }
+
+    /// When to try again after `wait`, with jitter that the case and the moment decide.
+    fn retry_at(&self, wait: Duration) -> Time {
+        let seed = self.case.id.0.as_u64_pair().1 ^ self.now.millis().cast_unsigned();
+        self.now + jitter(wait, seed).max(wait.saturating_sub(MOST_JITTER))
     }
 
     /// The only place where a session's state changes.

@@ -1,17 +1,13 @@
 //! A party wrote.
 
-use std::time::Duration;
-
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::{Author, Case, Message};
-use crate::policy::FLOOD_TURNS;
-use crate::rules::{MAX_PARTY_BYTES, MAX_PARTY_MESSAGES};
-use crate::{Line, MessageId, Party, PartyMessage, Reason, SessionState, Time, Words, brief};
-
-/// The node drops a request that is dated ten seconds ago, so no trader's clock is this far behind.
-const SLOWEST_CLOCK: Duration = Duration::from_mins(15);
+use crate::decisions::policy::FLOOD_TURNS;
+use crate::stored::{Audit, Author, Case, FileOutcome, Message, PartyMessage, Stage};
+use crate::values::{
+    Line, MAX_PARTY_BYTES, MAX_PARTY_MESSAGES, MessageId, Party, Reason, SLOWEST_CLOCK,
+    SessionState, Time, Words,
+};
+use crate::wording::notice::Notice;
 
 /// How many different keys of one party get a message of their own. The transcript has the rest.
 const KEY_NOTICES: usize = 3;
@@ -48,19 +44,17 @@ impl Step<'_> {
             self.case.written_by(party).filter_map(Message::shared_key).collect();
         known_keys.dedup();
         let first_key = shared_key.is_some() && known_keys.is_empty();
-        let new_key = shared_key
-            .clone()
-            .filter(|key| !known_keys.contains(&key) && known_keys.len() < KEY_NOTICES);
+        let is_new_key = shared_key
+            .as_ref()
+            .is_some_and(|key| !known_keys.contains(&key) && known_keys.len() < KEY_NOTICES);
         let author = Author::Party { event, written_at, backlog, attachment, shared_key };
         let message = self.append(number, party, self.now, text, author);
         self.note(Audit::PartyWrote { party, message });
         // After a handoff the message itself is forwarded.
-        let is_forwarded = self.state() == Some(SessionState::EscalationRecommended);
-        if let Some(key) = new_key.filter(|_| !is_forwarded) {
-            let body = brief::key_notice(party, message, &key);
-            self.tell(Audience::Deciders, &Subject::TradeChatKey(party), &body);
+        let is_forwarded = matches!(self.case.stage(), Stage::HandedOff { .. });
+        if is_new_key && !is_forwarded {
+            self.tell(&Notice::TradeChatKey(party, message));
         }
-
         let Ok(session) = self.live() else { return Ok(()) };
         session.sides[party].burst += u32::from(!backlog);
         if matches!(session.state, SessionState::FollowUpPending | SessionState::SummaryPending) {
@@ -69,6 +63,14 @@ impl Step<'_> {
         if first_key {
             self.say(party, &[Line::KeyReceived])?;
         }
+        Ok(())
+    }
+
+    pub(super) fn file_settled(&mut self, message: MessageId, outcome: FileOutcome) -> Applied {
+        if !self.case.transcript.iter().any(|it| it.id == message && it.attachment().is_some()) {
+            return Err(Ignored("no such message has a file"));
+        }
+        self.case.files.insert(message, outcome);
         Ok(())
     }
 

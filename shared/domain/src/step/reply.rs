@@ -1,24 +1,17 @@
 //! Acting on the policy's decision: what each party is told.
 
-use std::time::Duration;
-
-use super::solvers::{Audience, Subject};
+use super::outgoing::Speech;
 use super::timers::{self, Timer};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::brief::Occasion;
-use crate::case::{Awaited, Invitation, Purpose};
-use crate::catalog::Blanks;
-use crate::gate::Verdict;
-use crate::policy::{self, Decision};
-use crate::time::backoff;
-use crate::{Line, Party, Path, PerParty, Recipient, SessionState, Time};
+use crate::decisions::policy;
+use crate::stored::{Audit, Awaited, Decision, Invitation, Stage, Verdict};
+use crate::values::{
+    LONGEST_STATUS_INTERVAL, Line, Party, Path, PerParty, STATUS_INTERVAL, SessionState, backoff,
+};
+use crate::wording::notice::Notice;
 
-/// The least time between two status lines. After the first few it doubles each time, so a loop
-/// with a slow bot dies out.
-const STATUS_INTERVAL: Duration = Duration::from_mins(2);
+/// This many status lines come at the shortest interval.
 const PROMPT_STATUSES: u32 = 3;
-const LONGEST_STATUS_INTERVAL: Duration = Duration::from_hours(1);
 
 impl Step<'_> {
     /// `verdicts` has an entry for each party who wrote. A `stale` turn may only warn or hand off.
@@ -29,16 +22,15 @@ impl Step<'_> {
                 self.say(party, &[Line::SafetyWarning])?;
             }
         }
-        if self.live()?.state.is_mediating() {
+        if self.case.stage().is_mediating() {
             self.follow_policy(&verdicts, stale)?;
         }
         for party in Party::BOTH {
             let Some(verdict) = verdicts[party] else { continue };
-            let spoken_to =
-                |audit: &Audit| matches!(audit, Audit::Said { party: to, .. } if *to == party);
+
             let drafts = &self.case.writing.drafts;
             let is_drafting = drafts.iter().any(|draft| draft.document.asks_of() == Some(party));
-            if is_drafting || self.effects.audit.iter().any(spoken_to) {
+            if is_drafting || self.spoken_to[party] {
                 continue;
             }
             let outcome = match (stale, verdict.reply) {
@@ -59,46 +51,25 @@ impl Step<'_> {
         let side = &mut self.live()?.sides[party];
         side.awaited = Some(Awaited { question, since, reminded: false });
         side.asked.count(party, question);
-        self.speak(party, &[question], self.now, wording)
+        self.speak(party, Speech { lines: &[question], time: self.now, wording })
     }
 
     pub(super) fn say(&mut self, party: Party, lines: &[Line]) -> Applied {
-        self.speak(party, lines, self.now, None)
+        self.speak(party, Speech { lines, time: self.now, wording: None })
     }
 
-    /// Code owns the greeting: it opens a party's first message, whatever that is, and no other.
-    fn speak(
-        &mut self,
-        party: Party,
-        lines: &[Line],
-        time: Time,
-        wording: Option<&str>,
-    ) -> Applied {
-        let (rules, now) = (self.rules, self.now);
-        let session = self.live()?;
-        let Some(order) = &session.order else { return Ok(()) };
-        let side = &mut session.sides[party];
-        let greeting = (!std::mem::replace(&mut side.greeted, true)).then_some(Line::Greeting);
-        let lines: Vec<Line> = greeting.into_iter().chain(lines.iter().copied()).collect();
-        if lines.iter().any(|&line| line == Line::Handoff || line.is_invitation()) {
-            (side.statuses, side.status_at) = (0, Some(now));
-        }
-        let blanks = Blanks { amount: order.fiat(), time };
-        let text = match wording.filter(|_| greeting.is_none()) {
-            Some(wording) => wording.to_owned(),
-            None => rules.catalogs.render(&side.language, &lines, &blanks),
-        };
-        let to = Recipient::Party { party, key: order.trade_keys[party] };
-        let purpose = Purpose::Chat { session: session.number, lines: lines.clone() };
-        let delivery = self.queue(to, text.into(), purpose);
-        self.note(Audit::Said { delivery, party, lines });
+    fn speak(&mut self, party: Party, speech: Speech) -> Applied {
+        self.live()?;
+        let said = self.case.queue_speech(party, speech, self.now, self.rules);
+        self.spoken_to[party] |= said.is_some();
+        self.effects.audit.extend(said);
         Ok(())
     }
 
     fn follow_policy(&mut self, verdicts: &PerParty<Option<&Verdict>>, stale: bool) -> Applied {
         let (rules, now, confirmed) = (self.rules, self.now, self.receipt_is_confirmed());
         let session = self.live()?;
-        let invited = session.invitation.is_some();
+        let invited = matches!(session.stage(), Stage::Invited(_));
         let decision = match policy::decide(session, confirmed, rules, now) {
             decision @ Decision::HandOff(reason) if invited || reason.is_urgent() => decision,
             _ if stale => Decision::Wait,
@@ -206,9 +177,7 @@ impl Step<'_> {
                 self.say(party, &[&lines[party][..], &[Line::OfferHuman]].concat())?;
             }
         }
-        let subject = Subject::GuidanceSent(path);
-        self.tell(Audience::Deciders, &subject, &self.brief(Occasion::Invited(path)).to_string());
-        self.tell(Audience::Observers, &subject, "");
+        self.tell(&Notice::GuidanceSent(path));
         self.forward();
         Ok(())
     }
@@ -230,7 +199,7 @@ impl Step<'_> {
         if queued.any(|delivery| delivery.lines().iter().any(|line| line.is_status())) {
             return Err(Ignored("their last status line has not reached a relay"));
         }
-        let (line, time) = if session.handoff.is_some() {
+        let (line, time) = if !session.stage().is_mediating() {
             (Line::StatusHandedOff, now)
         } else if side.awaited.is_some() {
             return Err(Ignored("our question to them is still open"));
@@ -246,6 +215,6 @@ impl Step<'_> {
         }
         let side = &mut self.live()?.sides[party];
         (side.statuses, side.status_at) = (side.statuses + 1, Some(now));
-        self.speak(party, &[line], time, None)
+        self.speak(party, Speech { lines: &[line], time, wording: None })
     }
 }

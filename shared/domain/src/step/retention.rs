@@ -1,8 +1,8 @@
 //! The end of the retention period: all that a party wrote, or that quotes one, is deleted.
 
 use super::{Applied, Ignored, Step};
-use crate::Words;
-use crate::audit::Audit;
+use crate::stored::Audit;
+use crate::values::Words;
 
 impl Step<'_> {
     /// A case at rest has no deliveries and no drafts, the other two places that hold words.
@@ -14,6 +14,7 @@ impl Step<'_> {
         let case = &mut self.case;
         (case.erased_at, case.erased_to) = (Some(self.now), case.last_message());
         case.transcript.clear();
+        case.files.clear();
         case.withdrawn.clear();
         case.writing.briefs.clear();
         if let Some(order) = case.session.as_mut().and_then(|session| session.order.as_mut()) {

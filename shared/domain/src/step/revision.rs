@@ -1,11 +1,9 @@
 //! The node published a dispute's status.
 
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::{Seen, Session};
-use crate::rules::ASSUMED_ESCROW;
-use crate::{Holder, LapsedDispute, Lifecycle, Revision, Status, Time, brief};
+use crate::stored::{Audit, Revision, Seen, Session};
+use crate::values::{ASSUMED_ESCROW, Holder, Lifecycle, Status, Time};
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     pub(super) fn revised(&mut self, revision: &Revision) -> Applied {
@@ -39,12 +37,6 @@ impl Step<'_> {
         self.resolve(status)
     }
 
-    pub(super) fn announce_lapsed(&mut self, disputes: &[LapsedDispute]) -> Applied {
-        let body = brief::lapsed(disputes, self.now);
-        self.tell(Audience::Solvers, &Subject::Lapsed(disputes.len()), &body);
-        Ok(())
-    }
-
     /// A dispute that is already taken or over when first seen is recorded, and nobody is told. One
     /// whose escrow has lapsed is recorded too, and comes back in [`Input::Lapsed`](crate::Input::Lapsed).
     fn detected(&mut self, revision: &Revision) -> Applied {
@@ -70,7 +62,7 @@ impl Step<'_> {
         self.case.alerted = true;
         self.case.fault_announced = false;
         self.case.erased_at = None;
-        self.tell(Audience::Solvers, &Subject::New, &brief::alert(&self.case, self.now));
+        self.tell(&Notice::New);
         if self.rules.mediate {
             let number = self.case.session.as_ref().map_or(1, |earlier| earlier.number + 1);
             self.case.session.insert(Session::new(number, self.now)).take.follows = revision.at;

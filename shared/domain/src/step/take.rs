@@ -1,30 +1,17 @@
 //! Taking the dispute, and knowing whether it is still ours.
 
-use std::time::Duration;
-
-use super::solvers::{Audience, Subject};
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::{Answer, Explanation, Phase};
-use crate::time::backoff;
-use crate::{
-    EventId, Holder, Job, Lifecycle, Line, LookUpJob, Order, Party, Permit, Reason, RequestId,
+use crate::stored::{
+    Audit, Explanation, Job, LookUpJob, Permit, Phase, Revision, Stage, TakeAnswer, TakeJob,
 };
-use crate::{Revision, SessionState, TakeJob, Time, brief};
-
-/// How long a sender has to claim a take, and ingest to read a dispute again.
-const JOB_TIMEOUT: Duration = Duration::from_secs(20);
-
-const LONGEST_BACKOFF: Duration = Duration::from_mins(5);
-
-/// How long a take may wait for a sender before the solvers hear of it.
-const QUEUE_PATIENCE: Duration = Duration::from_mins(2);
+use crate::values::{
+    EventId, Holder, JOB_TIMEOUT, LONGEST_RETAKE, Lifecycle, Line, Order, Party, REVISION_WINDOW,
+    Reason, RequestId, SessionState, TAKE_QUEUE_WAIT, Time, backoff,
+};
+use crate::wording::notice::{Notice, TakeFailure};
 
 /// Each take notifies both parties. After this many answers with no revision, the answers suffice.
 const MAX_RETAKES_FOR_A_REVISION: u32 = 3;
-
-const UNREGISTERED: &str = "The node refused Tregua's key: it seems not to be registered as a \
-                            solver. The operator can run `tregua doctor`.";
 
 impl Step<'_> {
     /// An app that hears of a take before it hears of the dispute shows its trader no text box. So
@@ -70,7 +57,11 @@ impl Step<'_> {
 
     pub(super) fn take_impossible(&mut self, request: RequestId, reason: String) -> Applied {
         self.expect_request(request)?;
-        if self.live()?.take.is_renewing() { self.hold() } else { self.rest(reason) }
+        if self.live()?.take.is_renewing() {
+            self.hold()
+        } else {
+            self.rest(TakeFailure::Impossible(reason))
+        }
     }
 
     pub(super) fn take_answered(
@@ -81,7 +72,7 @@ impl Step<'_> {
         order: Order,
     ) -> Applied {
         // The revision that opened the dispute may be dated ahead of the node's own clock.
-        if at + Duration::from_secs(10) < self.case.initiated_at {
+        if at + REVISION_WINDOW < self.case.initiated_at {
             return Err(Ignored("it is from before the dispute was opened"));
         }
         let session = self.live()?;
@@ -96,7 +87,7 @@ impl Step<'_> {
         // The node works serially: an answer means that every earlier take is done with.
         let answered = take.unanswered.iter().position(|&sent| request.is_none_or(|id| id == sent));
         let done = take.unanswered.drain(..answered.map_or(0, |index| index + 1)).count();
-        take.answers.push(Answer { event, at, after_silence: done > 1 });
+        take.answers.push(TakeAnswer { event, at, after_silence: done > 1 });
         take.answers.sort_by_key(|answer| answer.at);
         let (settled, is_first) = (take.unanswered.is_empty(), session.order.is_none());
         session.order.get_or_insert(order);
@@ -138,7 +129,7 @@ impl Step<'_> {
     }
 
     pub(super) fn take_timed_out(&mut self) -> Applied {
-        let (now, patience) = (self.now, self.rules.take_delay + QUEUE_PATIENCE);
+        let (now, queue_wait) = (self.now, self.rules.take_delay + TAKE_QUEUE_WAIT);
         let session = self.live()?;
         let take = &mut session.take;
         match take.phase.clone() {
@@ -155,12 +146,12 @@ impl Step<'_> {
             Phase::Sent => {
                 take.failures += 1;
                 let again = take.failures > 1;
-                self.take_failed("The node does not answer.".into(), again)?;
+                self.take_failed(TakeFailure::Unanswered, again)?;
             }
             Phase::Requested { .. }
-                if !take.is_renewing() && now.since(session.started_at) >= patience =>
+                if !take.is_renewing() && now.since(session.started_at) >= queue_wait =>
             {
-                self.take_failed("The request has not reached a relay.".into(), true)?;
+                self.take_failed(TakeFailure::NotSent, true)?;
             }
             Phase::Requested { .. } | Phase::Resting => {}
         }
@@ -213,7 +204,7 @@ impl Step<'_> {
         for party in Party::BOTH {
             session.sides[party].language = language.clone();
         }
-        if session.handoff.is_some() {
+        if !session.stage().is_mediating() {
             return self.announce_handoff_to_parties();
         }
         if session.cutoff().is_some_and(|cutoff| now >= cutoff) {
@@ -224,8 +215,7 @@ impl Step<'_> {
             self.ask(party, Line::opening_question(party), None)?;
         }
         self.move_to(SessionState::AwaitingResponse);
-        self.tell(Audience::Solvers, &Subject::Mediating, &brief::mediating(&self.case, now));
-        self.tell(Audience::Observers, &Subject::Mediating, "");
+        self.tell(&Notice::Mediating);
         Ok(())
     }
 
@@ -236,38 +226,32 @@ impl Step<'_> {
             return self.taken_by_human();
         }
         let was_ours = session.order.is_some();
-        self.rest(match reason {
-            "invalid_pubkey" => UNREGISTERED.into(),
-            other => format!("The node refused the request: {other}."),
-        })?;
+        self.rest(TakeFailure::Refused(reason.into()))?;
         if was_ours { self.hand_off(Reason::AuthorizationLost) } else { Ok(()) }
     }
 
-    fn rest(&mut self, because: String) -> Applied {
+    fn rest(&mut self, because: TakeFailure) -> Applied {
         self.wait_in(Phase::Resting)?;
         self.live()?.take.failures += 1;
         self.take_failed(because, true)
     }
 
-    fn take_failed(&mut self, because: String, announce: bool) -> Applied {
+    fn take_failed(&mut self, because: TakeFailure, announce: bool) -> Applied {
         let session = self.live()?;
-        if announce && session.state == SessionState::Opening && !session.take.failure_announced {
+        if announce && session.stage() == Stage::Opening && !session.take.failure_announced {
             session.take.failure_announced = true;
-            let body = format!(
-                "{because}\nTregua keeps trying. Do not wait for it: any solver can take the dispute."
-            );
-            self.tell(Audience::Solvers, &Subject::CouldNotStart, &body);
-            self.tell(Audience::Observers, &Subject::CouldNotStart, "");
+            self.tell(&Notice::CouldNotStart(because.clone()));
         }
-        self.note(Audit::TakeFailed { because });
+        self.note(Audit::TakeFailed { because: because.to_string() });
         Ok(())
     }
 
     fn wait_in(&mut self, phase: Phase) -> Applied {
-        let (now, first) = (self.now, self.rules.take_timeout);
+        let failures = self.live()?.take.failures;
+        let wait = backoff(self.rules.take_timeout, failures, LONGEST_RETAKE);
+        let deadline = if failures == 0 { self.now + wait } else { self.retry_at(wait) };
         let take = &mut self.live()?.take;
-        take.phase = phase;
-        take.deadline = Some(now + backoff(first, take.failures, LONGEST_BACKOFF));
+        (take.phase, take.deadline) = (phase, Some(deadline));
         Ok(())
     }
 

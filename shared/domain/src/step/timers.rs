@@ -1,16 +1,11 @@
 //! Every deadline of a case, derived from its state in one place.
 
-use std::time::Duration;
-
 use super::{Applied, Step};
-use crate::audit::Audit;
-use crate::case::{Awaited, Case, Explanation, Session};
-use crate::rules::{ABANDON_AFTER, ESCROW_MARGIN};
-use crate::writing::DraftId;
-use crate::{DeliveryId, Line, Party, PerParty, Reason, Rules, SessionState, Time};
-
-/// However old a dispute is when we see it, the take gets this long.
-const LEAST_OPENING: Duration = Duration::from_mins(10);
+use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Session, Stage};
+use crate::values::{
+    ABANDON_AFTER, DeliveryId, ESCROW_MARGIN, LEAST_OPENING, Line, Party, PerParty, Reason, Rules,
+    Time,
+};
 
 /// When the case next needs an [`Input::Tick`](crate::Input::Tick).
 pub fn wake_at(case: &Case, rules: &Rules) -> Option<Time> {
@@ -101,22 +96,25 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
     let mut set = |at: Option<Time>, timer| timers.extend(at.map(|at| (at, timer)));
     if let Some(session) = case.live_session() {
         let unread = PerParty::from_fn(|party| case.unread(party).next().is_some());
-        if session.state.is_mediating() {
+        let stage = session.stage();
+        match stage {
+            Stage::Opening => {
+                let least = session.started_at + rules.take_delay + LEAST_OPENING;
+                let until = least.max(case.escrow_lapses_at() - ESCROW_MARGIN);
+                set(Some(until), Timer::HandOff(Reason::OpeningFailed));
+            }
+            Stage::Questioning { held_since } if !unread.buyer && !unread.seller => {
+                let until = held_since.map(|since| since + rules.handoff_grace);
+                set(until, Timer::HandOff(Reason::FactsGathered));
+            }
+            Stage::Invited(invitation) => {
+                let until = invitation.at + rules.self_resolution_timeout;
+                set(Some(until), Timer::HandOff(Reason::SelfResolutionStalled));
+            }
+            _ => {}
+        }
+        if stage.is_mediating() {
             set(session.cutoff(), Timer::HandOff(Reason::EscrowExpiring));
-            let opening = (case.escrow_lapses_at() - ESCROW_MARGIN)
-                .max(session.started_at + rules.take_delay + LEAST_OPENING);
-            set(
-                (session.state == SessionState::Opening).then_some(opening),
-                Timer::HandOff(Reason::OpeningFailed),
-            );
-            let stalled =
-                session.invitation.map(|invitation| invitation.at + rules.self_resolution_timeout);
-            set(stalled, Timer::HandOff(Reason::SelfResolutionStalled));
-            let held = session.held_since.filter(|_| !unread.buyer && !unread.seller);
-            set(
-                held.map(|since| since + rules.handoff_grace),
-                Timer::HandOff(Reason::FactsGathered),
-            );
             // Nobody is silent who has written, or whom our question has not reached.
             for party in Party::BOTH.into_iter().filter(|&it| !unread[it] && !case.is_asking(it)) {
                 set(silence_due(session, party, rules), Timer::Silence(party));
@@ -125,7 +123,7 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
         // Once the case is with the solvers, a take that never worked is retried only to learn
         // whose revision has appeared.
         let appeared = session.take.explain() == Explanation::Foreign;
-        if session.handoff.is_none() || session.order.is_some() || appeared {
+        if stage.is_mediating() || session.order.is_some() || appeared {
             set(session.take.deadline, Timer::Take);
         }
         match session.turn {
@@ -140,9 +138,9 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
     }
     set(case.chase_at, Timer::Chase);
     for delivery in &case.deliveries {
-        let patience =
+        let time_limit =
             if delivery.to.party().is_some() { rules.delivery_timeout } else { ABANDON_AFTER };
-        set(Some(delivery.queued_at + patience), Timer::GiveUp(delivery.id));
+        set(Some(delivery.queued_at + time_limit), Timer::GiveUp(delivery.id));
         set(delivery.retry_at, Timer::Redeliver(delivery.id));
     }
     timers

@@ -4,15 +4,14 @@ use std::time::Duration;
 
 use super::inquiry::before_reading;
 use super::{Applied, Ignored, Step};
-use crate::audit::Audit;
-use crate::case::{Case, Message, Session, TurnInFlight};
-use crate::facts::Reading;
-use crate::time::backoff;
-use crate::turn::{Channel, Turn, TurnResult, Utterance};
-use crate::{Job, Line, MessageId, Party, PerParty, Reason, Rules, TurnId};
+use crate::stored::{
+    Audit, Case, Channel, Job, Message, Session, Turn, TurnInFlight, TurnResult, Utterance,
+};
+use crate::values::{
+    Line, MessageId, Party, PerParty, Reading, Reason, Rules, TURN_TIMEOUT, TurnId, backoff,
+};
 
-/// How long the workers have for a turn at first. It doubles with each attempt.
-const TURN_TIMEOUT: Duration = Duration::from_secs(30);
+/// After this many, the classifier is taken to be down.
 const TURN_ATTEMPTS: u32 = 4;
 
 impl Step<'_> {
@@ -24,7 +23,7 @@ impl Step<'_> {
             side.floods += u32::from(std::mem::take(&mut side.burst) > allowed);
         }
         // The solvers' copy does not wait for the classifier, which may be why they have the case.
-        if session.handoff.is_some() {
+        if !session.stage().is_mediating() {
             self.forward();
         }
         self.case.last_turn.0 += 1;
@@ -169,7 +168,7 @@ fn channel(
         ours: message.is_ours(),
         text: message.text.cut(rules.max_message_chars),
         ask: message.question().and_then(Line::ask),
-        closes: message.lines().iter().any(|&line| line.is_invitation() || line == Line::Handoff),
+        closes: message.lines().iter().any(|line| line.ends_questioning()),
         attachments: message.attachment().is_some().into(),
         at: Some(message.at),
         unread: !message.is_ours() && message.id > side.read_to,
@@ -183,7 +182,7 @@ fn channel(
         .conversation()
         .into_iter()
         .filter(|message| message.party == party && message.id <= upto);
-    let questioning = session.handoff.is_none() && session.invitation.is_none();
+    let questioning = session.stage().is_questioning();
     Channel {
         party,
         messages: messages.map(utterance).collect(),

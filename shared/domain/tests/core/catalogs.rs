@@ -34,12 +34,31 @@ fn every_line_renders_in_every_language_with_its_blanks_filled() {
 
 #[test]
 fn a_missing_or_empty_line_is_named() {
-    for line in Line::iter() {
-        for text in [None, Some(" ")] {
-            let error = load("en", line, text).unwrap_err().to_string();
-            assert_has(&error, &format!("`en` has no text for `{line}`"));
+    for line in Line::iter().filter(|&line| line <= Line::StatusHandedOff) {
+        for (language, text) in [("xx", None), ("en", Some(" "))] {
+            let error = load(language, line, text).unwrap_err().to_string();
+            assert_has(&error, &format!("`{language}` has no text for `{line}`"));
         }
     }
+}
+
+#[test]
+fn an_operators_file_is_laid_over_the_embedded_one_and_what_fell_back_is_named() {
+    let file = "[lines]\ngreeting = 'Buenas.'\nconfirm_receipt = '¿Lo ves? Di «dale».'\n";
+    let render =
+        |catalogs: &Catalogs, line| catalogs.render(&"es".into(), &[line], &Blanks::default());
+    let laid = Catalogs::from_files([("es".into(), file.into())]).unwrap();
+    assert_eq!(render(&laid, Line::Greeting), "Buenas.");
+    assert_eq!(laid.language_of(&Currency::parse("ARS").unwrap()), Some(&"es".into()));
+    // The question goes with the words that answer it, and the file has none.
+    for line in [Line::Handoff, Line::ConfirmReceipt] {
+        assert_eq!(render(&laid, line), render(&CATALOGS, line));
+        assert_has(&laid.fallbacks()[0], &line.to_string());
+    }
+    let laid =
+        Catalogs::from_files([("es".into(), format!("{file}[cues]\nyes = ['dale']"))]).unwrap();
+    assert_eq!(render(&laid, Line::ConfirmReceipt), "¿Lo ves? Di «dale».");
+    assert!(!laid.fallbacks()[0].contains("confirm_receipt") && CATALOGS.fallbacks().is_empty());
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod delivery;
 mod drafts;
 mod gate;
 mod invariants;
+mod layers;
 mod limits;
 mod meaning;
 mod operators;

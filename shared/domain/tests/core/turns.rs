@@ -185,6 +185,20 @@ fn nobody_is_taken_to_be_silent_while_catching_up() {
 }
 
 #[test]
+fn the_case_learns_what_became_of_a_file() {
+    let mut world = World::mediating();
+    let (url, nonce, mime_type, filename) = Default::default();
+    let attachment = Some(Attachment { url, nonce, mime_type, filename, size: 1 });
+    let message = PartyMessage { attachment, ..world.message(Buyer, "", &[]) };
+    world.input(Input::PartyWrote(message));
+    let file = world.case.written_by(Buyer).next().unwrap().id;
+    for message in [file, MessageId(1)] {
+        world.input(Input::FileSettled { message, outcome: FileOutcome::Failed });
+    }
+    assert_eq!(world.case.files, [(file, FileOutcome::Failed)].into());
+}
+
+#[test]
 fn a_message_is_stored_once() {
     let mut world = World::mediating();
     let message = Input::PartyWrote(world.message(Buyer, "hola", &[]));

@@ -1,0 +1,38 @@
+//! Layer 2: the case as PostgreSQL keeps it, and what waits in NATS. It answers questions about
+//! itself, and decides nothing. A new field needs a serde default, and no name may change.
+
+mod audit;
+mod brief;
+mod case;
+mod chronology;
+mod delivery;
+mod draft;
+mod effect;
+mod exchange;
+mod finding;
+mod input;
+mod review;
+mod session;
+mod stage;
+mod take;
+mod transcript;
+mod turn;
+mod verdict;
+
+pub use self::audit::*;
+pub use self::brief::*;
+pub use self::case::*;
+
+pub use self::delivery::*;
+pub use self::draft::*;
+pub use self::effect::*;
+pub use self::exchange::*;
+pub use self::finding::*;
+pub use self::input::*;
+pub use self::review::*;
+pub use self::session::*;
+pub use self::stage::*;
+pub use self::take::*;
+pub use self::transcript::*;
+pub use self::turn::*;
+pub use self::verdict::*;
