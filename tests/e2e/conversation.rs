@@ -208,7 +208,7 @@ fn rules() -> tregua_domain::Rules {
     tregua_domain::Rules::new(Catalogs::embedded().unwrap())
 }
 
-fn text(language: &str, currency: &str, lines: &[Line]) -> String {
+pub(crate) fn text(language: &str, currency: &str, lines: &[Line]) -> String {
     let blanks = Blanks {
         amount: format!("{} {currency}", Trade::default().fiat_amount),
         ..Blanks::default()

@@ -25,5 +25,7 @@ mod replicas;
 mod retention;
 mod rig;
 mod security;
+mod takes;
 mod upgrade;
 mod writer;
+mod written_order;

@@ -6,15 +6,18 @@
 #[path = "../deploy/containers.rs"]
 pub(crate) mod containers;
 
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
 use sqlx::PgPool;
 use sqlx::postgres::PgListener;
 use tempfile::TempDir;
 use tokio::process::Command;
 use tregua_bus::Bus;
-use tregua_domain::{Case, DisputeId, SessionState};
+use tregua_domain::{Case, DisputeId, Party, SessionState};
 #[cfg(not(feature = "containers"))]
 pub(crate) use tregua_servers::{Nats, Postgres};
-use tregua_sim::{Dispute, PATIENCE, Trade, World};
+use tregua_sim::{Dispute, NOTICE_INTERVAL, PATIENCE, Trade, World};
 use tregua_store::Store;
 use uuid::Uuid;
 
@@ -43,7 +46,7 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
-    /// A running installation with the default settings.
+    /// A running installation, as [`Rig::prepare`] sets it up.
     pub(crate) async fn start(layout: Layout) -> Rig {
         let mut rig = Rig::prepare(World::start().await.unwrap(), "").await;
         rig.run(layout).await;
@@ -51,8 +54,11 @@ impl Rig {
     }
 
     /// Servers and a config, and no Tregua yet. `settings` is TOML with dotted keys.
+    ///
+    /// To be quick, the quiet period is short, the take does not wait and the node queues no notice.
     pub(crate) async fn prepare(world: World, settings: &str) -> Rig {
         assert!(cfg!(feature = "containers") || !wants_containers(), "add --features containers");
+        world.node.set_notice_interval(Duration::ZERO);
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("tregua.toml"), config(&world, settings)).unwrap();
         let (nats, postgres) =
@@ -70,6 +76,26 @@ impl Rig {
         .await
         .unwrap();
         Rig { processes: Vec::new(), world, store, sql, nats, postgres, dir }
+    }
+
+    /// As [`Rig::prepare`], with every default setting and a node that queues its notices.
+    pub(crate) async fn prepare_with_defaults(world: World) -> Rig {
+        let rig = Rig::prepare(world, "").await;
+        rig.world.node.set_notice_interval(NOTICE_INTERVAL);
+        rig.edit_config(|_| least_config(&rig.world, "mediation.enabled = true"));
+        rig
+    }
+
+    pub(crate) fn edit_config(&self, edit: impl FnOnce(String) -> String) {
+        let path = self.dir.path().join("tregua.toml");
+        std::fs::write(&path, edit(std::fs::read_to_string(&path).unwrap())).unwrap();
+    }
+
+    /// Ends every process, and leaves the servers running.
+    pub(crate) async fn stop(&mut self) {
+        for mut process in self.processes.drain(..) {
+            assert!(process.end(Signal::SIGTERM).await.success());
+        }
     }
 
     pub(crate) async fn run(&mut self, layout: Layout) {
@@ -145,13 +171,21 @@ impl Rig {
         tokio::time::timeout(PATIENCE, looking).await.ok()
     }
 
+    /// Waits until `count` messages from `party` are stored, whether or not they have been read.
+    pub(crate) async fn has_from(&self, dispute: Uuid, party: Party, count: usize) {
+        let stored = self.after_a_commit(async || {
+            let case = self.store.load(DisputeId(dispute)).await.unwrap().case;
+            (case.written_by(party).count() >= count).then_some(())
+        });
+        assert!(stored.await.is_some(), "the {party}'s message number {count} was never stored");
+    }
+
     /// Waits until the stored case is as `wanted`, with every message delivered and every turn
     /// read. Whatever has not been sent by then is not coming.
     pub(crate) async fn at_rest(&self, dispute: Uuid, wanted: impl Fn(&Case) -> bool) -> Case {
         let load = async || self.store.load(DisputeId(dispute)).await.unwrap().case;
         let is_idle = |case: &Case| {
-            let unread =
-                tregua_domain::Party::BOTH.iter().any(|&party| case.unread(party).next().is_some());
+            let unread = Party::BOTH.iter().any(|&party| case.unread(party).next().is_some());
             case.is_known()
                 && case.deliveries.is_empty()
                 && !(unread && case.live_session().is_some())
@@ -201,17 +235,22 @@ fn wants_containers() -> bool {
 }
 
 pub(crate) fn config(world: &World, settings: &str) -> String {
-    let quiet =
-        if settings.contains("quiet_period") { "" } else { r#"mediation.quiet_period = "200ms""# };
-    let enabled =
-        if settings.contains("mediation.enabled") { "" } else { "mediation.enabled = true" };
+    let usual = [
+        ("mediation.enabled", "true"),
+        ("mediation.quiet_period", r#""200ms""#),
+        ("mediation.take_delay", r#""0s""#),
+    ];
+    let unset = usual.into_iter().filter(|(key, _)| !settings.contains(key));
+    let usual: String = unset.map(|(key, value)| format!("{key} = {value}\n")).collect();
+    least_config(world, &format!("{usual}{settings}"))
+}
+
+fn least_config(world: &World, settings: &str) -> String {
     format!(
         r#"mostro.pubkey = "{node}"
 mostro.relays = ["{relay}"]
 solvers = [{{ pubkey = "{solver}", permission = "write" }}]
 observers = [{{ pubkey = "{observer}" }}]
-{enabled}
-{quiet}
 {settings}
 "#,
         node = world.node.public_key(),

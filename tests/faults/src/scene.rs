@@ -36,6 +36,8 @@ impl Scene {
         let relay = || Relay::start(RelayOptions::default());
         let relays = [relay().await?, relay().await?];
         let world = World::on(&relays[0], &relays[1..], NodeOptions::default()).await?;
+        // Disputes open faster here than a real node's queue could announce them.
+        world.node.set_notice_interval(Duration::ZERO);
         let (outage, current) = watch::channel(None);
         let model = Mock::start(move |request| match *current.borrow() {
             Some(Outage::ModelDown) => Reply::status(503),
@@ -45,13 +47,14 @@ impl Scene {
         Ok(Scene { world, relays, model: model.await?, outage, wording: Wording::new()?.into() })
     }
 
-    /// The least config that mediates.
+    /// The least config that mediates, with no wait before a take.
     pub(crate) fn config(&self) -> String {
         let World { node, solver, observer, .. } = &self.world;
         format!(
             "mostro.pubkey = \"{}\"\nmostro.relays = [\"{}\", \"{}\"]\n\
              solvers = [{{ pubkey = \"{}\", permission = \"write\" }}]\n\
-             observers = [{{ pubkey = \"{}\" }}]\nmediation.enabled = true\n",
+             observers = [{{ pubkey = \"{}\" }}]\nmediation.enabled = true\n\
+             mediation.take_delay = \"0s\"\n",
             node.public_key(),
             self.relays[0].url(),
             self.relays[1].url(),

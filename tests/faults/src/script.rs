@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use nostr_sdk::prelude::Timestamp;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 use tokio::time::sleep;
@@ -67,13 +66,16 @@ impl Script {
         solver: Solver,
         wording: Arc<Wording>,
     ) -> tregua_sim::Result<()> {
+        for trader in [&dispute.buyer, &dispute.seller] {
+            trader.set_clock_offset(self.skew_secs);
+        }
         let intervene = async {
             match self.kind {
                 Kind::Takeover => {
                     sleep(self.delay).await;
                     dispute.take_over(&solver)?;
                     // An answer to this would be talk after the takeover.
-                    self.say(&dispute.buyer, HUMAN)
+                    dispute.buyer.say(HUMAN).map(drop)
                 }
                 Kind::EndedBeforeTheTake => {
                     sleep(self.delay / 100).await;
@@ -99,8 +101,8 @@ impl Script {
             for line in wording.lines_of(&trader.next_within(Duration::MAX).await?.text) {
                 match line {
                     Line::Invitation if std::mem::take(&mut may_release) => dispute.release()?,
-                    Line::Handoff if is_buyer => self.say(trader, AFTERTHOUGHT)?,
-                    _ if line.ask().is_some() => self.say(trader, self.claim(trader.side()))?,
+                    Line::Handoff if is_buyer => drop(trader.say(AFTERTHOUGHT)?),
+                    _ if line.ask().is_some() => drop(trader.say(self.claim(trader.side()))?),
                     _ => {}
                 }
             }
@@ -115,11 +117,6 @@ impl Script {
             (Side::Seller, Kind::InvitationThenRelease | Kind::Takeover) => RECEIVED,
             (Side::Seller, _) => NOT_RECEIVED,
         }
-    }
-
-    fn say(self, trader: &Trader, text: &str) -> tregua_sim::Result<()> {
-        let now = Timestamp::now().as_secs().saturating_add_signed(self.skew_secs);
-        trader.say_at(text, Timestamp::from_secs(now)).map(drop)
     }
 }
 

@@ -5,8 +5,10 @@
 //! so it returns errors and never panics.
 //!
 //! Start with [`World`]. Only the assistant uses a socket: the other actors attach to a [`Relay`]
-//! in-process, so what they do is on the relay by the time the call returns.
+//! in-process, so what they do is on the relay by the time the call returns. The exception is the
+//! node's "dispute opened" notices, which wait in a queue: see [`Node::set_notice_interval`].
 
+mod app;
 mod blossom;
 mod error;
 mod inbox;
@@ -24,7 +26,9 @@ use std::time::Duration;
 pub use blossom::{Answer, Blossom};
 pub use error::{Error, Result};
 pub use mostro_core::prelude::{DisputeStatus, Status as OrderStatus};
-pub use node::{Dispute, Ending, Node, NodeOptions, Permission, Reputation, Trade};
+pub use node::{
+    Dispute, Ending, NOTICE_INTERVAL, Node, NodeOptions, Permission, Reputation, Trade,
+};
 pub use relay::{Arrival, EventRule, RateLimit, Refusal, Relay, RelayOptions};
 pub use solver::{Dm, Solver};
 pub use trade_chat::TradeChat;

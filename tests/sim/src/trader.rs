@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use nostr_sdk::prelude::{
     Event, EventBuilder, EventId, FinalizeEvent, Keys, Kind, PublicKey, Tag, Timestamp, nip44,
 };
 
+use crate::app::{App, Screen};
 use crate::inbox::Inbox;
 use crate::relay::broadcast;
 use crate::{Arrival, Error, PATIENCE, Relay, Result, lock};
@@ -46,6 +47,9 @@ struct Chat {
     signer: Keys,
     relays: Vec<Relay>,
     inbox: Inbox<Heard>,
+    app: App,
+    /// In seconds.
+    clock_offset: Arc<AtomicI64>,
     read: AtomicUsize,
     said: Mutex<HashMap<(Timestamp, String), u32>>,
 }
@@ -54,13 +58,17 @@ impl Trader {
     /// A trader with these trade keys. [`Node::open`](crate::Node::open) makes a dispute's two.
     pub fn new(side: Side, keys: Keys, assistant: PublicKey, relays: &[Relay]) -> Result<Self> {
         let (conversation, signer) = derive_chat_keys(&keys, &assistant)?;
+        let clock_offset = Arc::<AtomicI64>::default();
         let inbox = Inbox::new(relays, conversation.public_key(), {
             let (conversation, signer) = (conversation.clone(), signer.public_key());
-            move |arrival| open(&conversation, signer, assistant, arrival)
+            let clock_offset = Arc::clone(&clock_offset);
+            move |arrival| open(&conversation, signer, assistant, arrival, clock(&clock_offset))
         });
         Ok(Self(Arc::new(Chat {
             side,
             shared: SharedKey::derive(keys.secret_key(), &assistant)?,
+            app: App::new(keys.clone(), relays),
+            clock_offset,
             keys,
             conversation,
             signer,
@@ -85,13 +93,38 @@ impl Trader {
         self.0.signer.public_key()
     }
 
-    /// Writes to the assistant. Every call is a distinct message.
-    pub fn say(&self, text: &str) -> Result<Event> {
-        self.say_at(text, Timestamp::now())
+    /// Puts the device's clock `seconds` ahead, or behind if negative. It dates what the trader
+    /// says, and a message from over a minute in its future is not heard.
+    pub fn set_clock_offset(&self, seconds: i64) {
+        self.0.clock_offset.store(seconds, Ordering::Relaxed);
     }
 
-    /// Writes to the assistant from a device whose clock shows `at`.
+    /// Whether the trader's app shows a text box. It does once the node has told it of the dispute
+    /// and then of a take. If the take came first, only another take brings one.
+    pub fn has_text_box(&self) -> bool {
+        self.0.app.screen() == Screen::TextBox
+    }
+
+    pub async fn wait_for_text_box(&self) -> Result<()> {
+        self.0.app.wait_for_text_box(&format!("the {}'s text box", self.0.side), PATIENCE).await
+    }
+
+    /// Writes to the assistant. Every call is a distinct message.
+    ///
+    /// It fails at once, with [`Error::Timeout`], if a take has left the app with no text box.
+    /// Before any take it works, so that a test can set the scene.
+    pub fn say(&self, text: &str) -> Result<Event> {
+        self.say_at(text, clock(&self.0.clock_offset))
+    }
+
+    /// As [`Trader::say`], from a device whose clock shows `at`.
     pub fn say_at(&self, text: &str, at: Timestamp) -> Result<Event> {
+        if self.0.app.screen() == Screen::MissedTheTake {
+            let side = self.0.side;
+            let awaited =
+                format!("a text box: the {side}'s app heard of the take before the dispute");
+            return Err(Error::Timeout { awaited, waited: Duration::ZERO });
+        }
         let event = self.seal(text, at)?;
         broadcast(&self.0.relays, &event);
         Ok(event)
@@ -177,14 +210,19 @@ impl fmt::Display for Side {
     }
 }
 
+fn clock(offset: &AtomicI64) -> Timestamp {
+    Timestamp::now().as_secs().saturating_add_signed(offset.load(Ordering::Relaxed)).into()
+}
+
 fn open(
     conversation: &Keys,
     signer: PublicKey,
     assistant: PublicKey,
     arrival: &Arrival,
+    now: Timestamp,
 ) -> Option<Heard> {
     // A client judges a message's date when it arrives, however late it is read.
-    let then = Timestamp::now() - arrival.at.elapsed();
+    let then = now - arrival.at.elapsed();
     let message =
         unwrap_chat_message(conversation, &signer, &[assistant], &arrival.event, then).ok()?;
     Some(Heard {

@@ -166,3 +166,13 @@ fn after_a_takeover_only_an_attempt_under_way_may_land() {
     story.last_mut().unwrap().at += Duration::from_secs(20);
     assert_eq!(breaches(&story), [TalkAfterTheEnd]);
 }
+
+#[test]
+fn a_second_take_before_a_reminder_passes_unless_it_is_reported_as_a_takeover() {
+    let retaken =
+        [greeted(), vec![What::Took, revised("in-progress"), said(Seller, &[Reminder])]].concat();
+    let ending = [revised("released"), told("resolved: released\nDone.")];
+    assert_eq!(check(&then(retaken.clone(), ending.clone())), []);
+    let mistaken = [told("taken\nA solver has it.")].into_iter().chain(ending);
+    assert_eq!(breaches(&then(retaken, mistaken)), [Illegal]);
+}

@@ -6,6 +6,7 @@ use mostro_core::prelude::{Action, Message, NOSTR_DISPUTE_EVENT_KIND, Payload, P
 use nostr_sdk::prelude::{Event, PublicKey, Tag, Timestamp};
 use uuid::Uuid;
 
+use super::notices::{Notice, Notices};
 use super::order::Order;
 use super::random_id;
 use super::wire::{RevisionClock, Voice, platform_tag, tag};
@@ -24,6 +25,7 @@ pub(super) struct Case {
     pub(super) takes: Vec<PublicKey>,
     opened_at: Timestamp,
     clock: RevisionClock,
+    notices: Notices,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +43,7 @@ pub(super) struct Reply {
 }
 
 impl Case {
-    pub(super) fn open(mut order: Order, voice: Voice) -> Result<Self> {
+    pub(super) fn open(mut order: Order, voice: Voice, notices: Notices) -> Result<Self> {
         order.publish(&voice, OrderStatus::Pending, order.created_at)?;
         order.publish(&voice, OrderStatus::InProgress, order.created_at)?;
         let mut case = Self {
@@ -54,8 +56,12 @@ impl Case {
             revisions: Vec::new(),
             takes: Vec::new(),
             clock: RevisionClock::default(),
+            notices,
         };
-        case.initiate()?;
+        let is_history = !case.order.trade.opened_ago.is_zero() || case.order.trade.ended.is_some();
+        for notice in case.initiate()? {
+            if is_history { notice.send() } else { case.notices.push(notice) }?;
+        }
         if let Some(ending) = case.order.trade.ended {
             case.end(ending, case.opened_at)?;
         }
@@ -68,7 +74,7 @@ impl Case {
         }
         self.holder = None;
         self.opened_at = Timestamp::now();
-        self.initiate()
+        self.initiate()?.into_iter().try_for_each(|notice| self.notices.push(notice))
     }
 
     /// Anyone may take an open dispute that is free or already theirs. Only a write solver may
@@ -153,11 +159,19 @@ impl Case {
         Error::WrongStatus { action, dispute: self.id, status: self.status.clone() }
     }
 
-    fn initiate(&mut self) -> Result<()> {
+    /// Publishes the dispute, and returns the notices that its parties are owed.
+    fn initiate(&mut self) -> Result<[Notice; 2]> {
         self.revise(DisputeStatus::Initiated, self.opened_at)?;
         let (initiator, peer) = self.order.initiator_and_peer();
-        self.notify_of_dispute([peer], Action::DisputeInitiatedByPeer)?;
-        self.notify_of_dispute([initiator], Action::DisputeInitiatedByYou)
+        let notice = |recipient, action| Notice {
+            voice: self.voice.clone(),
+            recipient,
+            message: self.about_the_dispute(action),
+        };
+        Ok([
+            notice(peer, Action::DisputeInitiatedByPeer),
+            notice(initiator, Action::DisputeInitiatedByYou),
+        ])
     }
 
     fn pay_buyer(&self) -> Result<()> {
@@ -191,8 +205,12 @@ impl Case {
         to: impl IntoIterator<Item = PublicKey>,
         action: Action,
     ) -> Result<()> {
-        let dispute = Some(Payload::Dispute(self.id, None));
-        let message = Message::new_order(Some(self.order.id), None, None, action, dispute);
+        let message = self.about_the_dispute(action);
         to.into_iter().try_for_each(|recipient| self.voice.tell(recipient, &message))
+    }
+
+    fn about_the_dispute(&self, action: Action) -> Message {
+        let dispute = Some(Payload::Dispute(self.id, None));
+        Message::new_order(Some(self.order.id), None, None, action, dispute)
     }
 }

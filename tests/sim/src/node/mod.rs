@@ -5,6 +5,7 @@
 mod case;
 mod desk;
 mod dispute;
+mod notices;
 mod options;
 mod order;
 mod trade;
@@ -13,6 +14,7 @@ mod wire;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use nostr_sdk::prelude::{Event, Keys, PublicKey, RelayUrl};
 use tokio::sync::{mpsc, watch};
@@ -21,6 +23,8 @@ use uuid::Uuid;
 use self::case::Case;
 use self::desk::Desk;
 pub use self::dispute::Dispute;
+pub use self::notices::NOTICE_INTERVAL;
+use self::notices::Notices;
 pub use self::options::{NodeOptions, Permission};
 use self::order::Order;
 pub use self::trade::{Ending, Reputation, Trade};
@@ -41,6 +45,7 @@ struct Shared {
     listening: Mutex<HashSet<RelayUrl>>,
     requests: mpsc::UnboundedSender<Arc<Event>>,
     handled: watch::Sender<()>,
+    notices: Notices,
 }
 
 impl Node {
@@ -65,6 +70,7 @@ impl Node {
             listening: Mutex::default(),
             requests,
             handled: watch::Sender::default(),
+            notices: Notices::start(),
         }));
         for relay in relays {
             node.listen(relay);
@@ -91,6 +97,13 @@ impl Node {
         if info(&desk) == before { Ok(()) } else { desk.publish_info() }
     }
 
+    /// Sets the time between "dispute opened" notices, which is [`NOTICE_INTERVAL`] at first. Each
+    /// dispute has two, and all wait in one queue. Zero turns the queue off, and lets out what it
+    /// holds. A dispute that was opened in the past has had its notices.
+    pub fn set_notice_interval(&self, interval: Duration) {
+        self.0.notices.set_interval(interval);
+    }
+
     /// Registers a solver other than the assistant, for whom see [`NodeOptions::registered`].
     pub fn add_solver(&self, key: PublicKey, permission: Permission) {
         lock(&self.0.desk).solvers.insert(key, permission);
@@ -107,18 +120,24 @@ impl Node {
 
     /// Publishes an order, its taking and its dispute, between two new traders.
     pub fn open(&self, trade: Trade) -> Result<Dispute> {
+        self.open_between(trade, Keys::generate(), Keys::generate())
+    }
+
+    /// As [`Node::open`], with these trade keys. Keys from an earlier dispute bring its chats with
+    /// them on the relay, but the new [`Trader`]s hear only what comes from now on.
+    pub fn open_between(&self, trade: Trade, buyer: Keys, seller: Keys) -> Result<Dispute> {
         let mut voice = lock(&self.0.desk).voice.clone();
         if let Some(relay) = &trade.relay {
             self.listen(relay);
             voice.relays = vec![relay.clone()];
         }
-        let trader = |side| Trader::new(side, Keys::generate(), self.0.assistant, &voice.relays);
-        let (buyer, seller) = (trader(Side::Buyer)?, trader(Side::Seller)?);
+        let trader = |side, keys| Trader::new(side, keys, self.0.assistant, &voice.relays);
+        let (buyer, seller) = (trader(Side::Buyer, buyer)?, trader(Side::Seller, seller)?);
         let order = Order::new(trade, buyer.keys().public_key(), seller.keys().public_key());
 
         // Held while publishing, so that the quickest take cannot find the dispute unknown.
         let mut desk = lock(&self.0.desk);
-        let case = Case::open(order, voice)?;
+        let case = Case::open(order, voice, self.0.notices.clone())?;
         let dispute = Dispute {
             id: case.id,
             order_id: case.order.id,

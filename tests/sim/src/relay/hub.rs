@@ -11,7 +11,7 @@ use nostr_sdk::prelude::{
 use tokio::sync::{mpsc, watch};
 
 use super::store::{self, Store};
-use super::{Arrival, RelayOptions};
+use super::{Arrival, EventRule, RelayOptions};
 use crate::journal::Journal;
 use crate::lock;
 
@@ -36,6 +36,8 @@ struct State {
     logged: HashSet<EventId>,
     stored: HashSet<EventId>,
     actors: HashMap<PublicKey, Vec<Actor>>,
+    hold_back: Option<EventRule>,
+    held_back: Vec<Arc<Event>>,
     clients: HashMap<ClientId, Client>,
     /// Indexed by [`ClientId`], and kept after a client leaves.
     peak_subscriptions: Vec<usize>,
@@ -73,13 +75,17 @@ impl Hub {
     /// Logs, stores and delivers a valid event. False if it, or a newer revision, is already held.
     pub(super) fn accept(&self, event: Arc<Event>) -> bool {
         let options = self.options();
-        let unstored = event.kind.is_ephemeral();
         let mut state = lock(&self.state);
         let arrival = Arrival::now(event);
         let event = &arrival.event;
-        let news = unstored || (state.stored.insert(event.id) && state.store.save(event));
+        let news = if state.hold_back.as_ref().is_some_and(|rule| rule.matches(event)) {
+            state.held_back.push(Arc::clone(event));
+            true
+        } else {
+            state.offer(event, &options)
+        };
         if news {
-            state.deliver(&arrival, &options);
+            state.tell_actors(&arrival);
         }
         let journal = if state.logged.insert(event.id) { &self.accepted } else { &self.repeated };
         journal.push(arrival);
@@ -90,7 +96,21 @@ impl Hub {
         let options = self.options();
         let mut state = lock(&self.state);
         state.store.append(&event);
-        state.deliver(&Arrival::now(event), &options);
+        state.deliver(&event, &options);
+        state.tell_actors(&Arrival::now(event));
+    }
+
+    pub(super) fn hold_back(&self, rule: EventRule) {
+        lock(&self.state).hold_back = Some(rule);
+    }
+
+    pub(super) fn deliver_held(&self) {
+        let options = self.options();
+        let mut state = lock(&self.state);
+        state.hold_back = None;
+        for event in std::mem::take(&mut state.held_back) {
+            state.offer(&event, &options);
+        }
     }
 
     pub(super) fn query(&self, filter: Filter) -> Vec<Arc<Event>> {
@@ -202,8 +222,17 @@ impl Hub {
 }
 
 impl State {
-    fn deliver(&self, arrival: &Arrival, options: &RelayOptions) {
-        let event = &arrival.event;
+    /// Stores the event and delivers it to clients, if it is news.
+    fn offer(&mut self, event: &Arc<Event>, options: &RelayOptions) -> bool {
+        let news =
+            event.kind.is_ephemeral() || (self.stored.insert(event.id) && self.store.save(event));
+        if news {
+            self.deliver(event, options);
+        }
+        news
+    }
+
+    fn deliver(&self, event: &Arc<Event>, options: &RelayOptions) {
         for client in self.clients.values() {
             for (id, filters) in &client.subscriptions {
                 if !filters.iter().any(|filter| store::matches(filter, event)) {
@@ -221,6 +250,10 @@ impl State {
                 });
             }
         }
+    }
+
+    fn tell_actors(&self, arrival: &Arrival) {
+        let event = &arrival.event;
         for actor in event.tags.public_keys().filter_map(|key| self.actors.get(&key)).flatten() {
             actor(arrival);
         }

@@ -121,6 +121,17 @@ impl Relay {
         self.hub().queries_for(recipient)
     }
 
+    /// From now on, accepts and logs the events that are `chosen` but shows them to no client,
+    /// live or in a query, until [`Relay::deliver_held`]. In-process actors get them at once.
+    pub fn hold_back(&self, chosen: impl Fn(&Event) -> bool + Send + Sync + 'static) {
+        self.hub().hold_back(EventRule::new(chosen));
+    }
+
+    /// Stops holding events back, and stores and delivers those held, in the order they came.
+    pub fn deliver_held(&self) {
+        self.hub().deliver_held();
+    }
+
     /// Verifies and publishes an event, in-process.
     pub fn publish(&self, event: Event) -> Result<()> {
         event.verify().map_err(Error::nostr)?;

@@ -3,7 +3,7 @@ use std::time::Duration;
 use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message};
 use mostro_core::prelude::{Action, Message, Payload, WrapOptions, wrap_message_nip44};
 use nostr_sdk::prelude::{Event, Keys, Timestamp};
-use tregua_sim::{NodeOptions, Relay, RelayOptions, Trade, Trader, World};
+use tregua_sim::{Dispute, NodeOptions, Relay, RelayOptions, Trade, Trader, World};
 use uuid::Uuid;
 
 use crate::support::read;
@@ -99,4 +99,30 @@ async fn a_solvers_message_reaches_the_assistant() {
         panic!("expected a direct message");
     };
     assert!(matches!(dm.payload, Some(Payload::TextMessage(t)) if t == "wrong seller_receipt"));
+}
+
+#[tokio::test]
+async fn a_traders_clock_dates_what_they_say_and_judges_what_they_hear() {
+    let world = World::start().await.unwrap();
+    let Dispute { buyer, seller, .. } = world.node.open(Trade::default()).unwrap();
+    buyer.set_clock_offset(-60);
+    seller.set_clock_offset(-300);
+    let before = Timestamp::now();
+    let dated = buyer.say("hola").unwrap().created_at;
+    assert!((before..=Timestamp::now()).contains(&(dated + 60)));
+    for trader in [&buyer, &seller] {
+        world.relay.publish(chat(&world, trader, "one").await).unwrap();
+    }
+    assert_eq!((buyer.heard().len(), seller.heard().len()), (1, 0));
+}
+
+#[tokio::test]
+async fn a_reused_trade_key_keeps_its_channel_and_hears_only_what_is_new() {
+    let world = World::start().await.unwrap();
+    let old = world.node.open(Trade::default()).unwrap().seller;
+    world.relay.publish(chat(&world, &old, "one").await).unwrap();
+    let new = world.node.open_between(Trade::default(), Keys::generate(), old.keys().clone());
+    let new = new.unwrap().seller;
+    world.relay.publish(chat(&world, &old, "two").await).unwrap();
+    assert_eq!((new.channel(), &*new.next().await.unwrap().text), (old.channel(), "two"));
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tregua_sim::{Dispute, OrderStatus, Side, Trade, World};
 
-use crate::support::{tag, take};
+use crate::support::{read, tag, take};
 
 /// Values that name a state, and so must be equal and not merely of one type.
 const WORDS: [&str; 6] =
@@ -98,8 +98,11 @@ fn assert_replays(world: &World, dispute: &Dispute, flow: &str, captures: &[&str
 }
 
 async fn taken(trade: Trade) -> (World, Dispute) {
-    let world = World::start().await.unwrap();
+    let (world, initiator) = (World::start().await.unwrap(), trade.initiator);
     let dispute = world.node.open(trade).unwrap();
+    // In the captures, the take came after both notices. The initiator's is the second.
+    let keys = if initiator == Side::Buyer { dispute.buyer.keys() } else { dispute.seller.keys() };
+    world.relay.wait_for("the notices", |event| read(event, keys).is_some()).await.unwrap();
     take(&world, &world.assistant, dispute.id, 0).await;
     (world, dispute)
 }

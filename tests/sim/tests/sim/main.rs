@@ -5,5 +5,6 @@
 mod actors;
 mod captures;
 mod node;
+mod notices;
 mod relay;
 mod support;

@@ -202,6 +202,20 @@ async fn reordered_deliveries_all_come_but_not_in_order() {
 }
 
 #[tokio::test]
+async fn a_held_event_is_in_no_query_and_is_delivered_after_later_ones() {
+    let (relay, mut socket) = start(|_| {}).await;
+    let (early, late) = (note(), note());
+    let held = early.id;
+    relay.hold_back(move |event| event.id == held);
+    relay.publish(early.clone()).unwrap();
+    assert_eq!(socket.request("q", Filter::new()).await.unwrap(), []);
+    relay.publish(late.clone()).unwrap();
+    relay.deliver_held();
+    assert_eq!([socket.event().await, socket.event().await], [late, early]);
+    assert_eq!(relay.query(Filter::new()).len(), 2);
+}
+
+#[tokio::test]
 async fn a_relay_comes_back_on_its_port_with_its_events() {
     let (relay, mut socket) = start(|_| {}).await;
     socket.publish(&note()).await.unwrap();

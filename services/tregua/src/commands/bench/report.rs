@@ -6,6 +6,7 @@ use anstream::println;
 use serde::Serialize;
 
 use super::Settings;
+use super::stage::TAKE_DELAY;
 use super::workloads::Workload;
 
 /// A burst that stalled has no time.
@@ -59,6 +60,7 @@ pub(super) enum Metric {
 #[derive(Serialize)]
 pub(super) struct Report {
     settings: Settings,
+    take_delay: &'static str,
     /// Before and after.
     load_average: [f64; 2],
     tregua: Figures,
@@ -99,7 +101,7 @@ impl Report {
     ) -> Report {
         let other = other.map(|(name, figures)| Other { name, figures });
         let targets = verdicts(workloads, &tregua, other.as_ref().map(|other| &other.figures));
-        Report { settings, load_average, tregua, other, targets }
+        Report { settings, take_delay: TAKE_DELAY, load_average, tregua, other, targets }
     }
 
     pub(super) fn print(&self) {
@@ -108,6 +110,7 @@ impl Report {
         let [before, after] = self.load_average;
         println!("Relay round trip {relay_ms} ms, model {model_ms} ms, {samples} samples.");
         println!("Burst {burst}, turns {turns}, sessions {sessions}, idle {idle_secs} s.");
+        println!("Tregua takes each dispute at once: take_delay is {TAKE_DELAY}, not the default.");
         println!("Load average {before} before, {after} after.\n");
 
         let name = self.other.as_ref().map_or("", |other| &other.name);

@@ -25,6 +25,9 @@ use crate::service::termination;
 /// The shortest that Serbero's config can state.
 pub(super) const QUIET_PERIOD: Duration = Duration::from_secs(1);
 
+/// Tregua's `mediation.take_delay`. The default would hide its speed behind a fixed wait.
+pub(super) const TAKE_DELAY: &str = "0s";
+
 /// Enough to find programs. No variable that could name a real key or server is passed on.
 const SHARED_VARIABLES: [&str; 3] = ["PATH", "HOME", "XDG_DATA_HOME"];
 
@@ -36,6 +39,8 @@ pub(super) struct Assistant {
     pub(super) name: String,
     program: PathBuf,
     arguments: Vec<OsString>,
+    /// What it adds to the config's `[mediation]` table.
+    mediation: String,
 }
 
 pub(super) struct Stage {
@@ -50,7 +55,8 @@ impl Assistant {
     pub(super) fn this_binary() -> anyhow::Result<Assistant> {
         let program = std::env::current_exe().context("cannot find this binary")?;
         let arguments = ["run", "--listen", "127.0.0.1:0"].map(OsString::from).into();
-        Ok(Assistant { name: "tregua".into(), program, arguments })
+        let mediation = format!("take_delay = \"{TAKE_DELAY}\"");
+        Ok(Assistant { name: "tregua".into(), program, arguments, mediation })
     }
 
     pub(super) fn other(program: &OsStr, arguments: &[OsString]) -> anyhow::Result<Assistant> {
@@ -59,7 +65,7 @@ impl Assistant {
         // It will start in another folder.
         let is_on_path = path.parent() == Some(Path::new(""));
         let program = if is_on_path { path.into() } else { std::path::absolute(path)? };
-        Ok(Assistant { name, program, arguments: arguments.into() })
+        Ok(Assistant { name, program, arguments: arguments.into(), mediation: String::new() })
     }
 
     /// Starts the assistant, warms it with one dispute, does `work` and stops it. With any
@@ -75,7 +81,9 @@ impl Assistant {
         let (dir, terminated) = (scratch.path(), termination()?);
         let (world, judge) = (World::start().await?, Judge::start(settings.model_latency()).await?);
         world.relay.set(|relay| relay.round_trip = settings.round_trip());
-        std::fs::write(dir.join("config.toml"), config(&world, &judge))?;
+        // A take that does not wait would leave the traders with no text box.
+        world.node.set_notice_interval(Duration::ZERO);
+        std::fs::write(dir.join("config.toml"), config(&world, &judge, &self.mediation))?;
 
         let others = Role::value_variants().iter().filter(|&&role| role != Role::Classifier);
         let roles = if classifiers == 0 { Vec::new() } else { others.copied().collect() };
@@ -167,13 +175,17 @@ async fn stop(mut child: Child) {
 }
 
 /// Serbero's format, which Tregua reads too. All else is left at its default.
-fn config(world: &World, judge: &Judge) -> String {
+fn config(world: &World, judge: &Judge, mediation: &str) -> String {
     format!(
         r#"
         serbero = {{ private_key_env = "BENCH_PRIVATE_KEY" }}
         mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
         solvers = [{{ pubkey = "{solver}", permission = "write" }}]
-        mediation = {{ enabled = true, quiet_period = "{quiet}s" }}
+
+        [mediation]
+        enabled = true
+        quiet_period = "{quiet}s"
+        {mediation}
 
         [judge]
         provider = "typesafe"
