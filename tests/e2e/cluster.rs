@@ -12,6 +12,10 @@ fn the_shipped_nats_users_cover_every_subject_and_queue() {
     let mut queues = 0;
     for declaration in source.split("::new(").skip(1) {
         let arguments = declaration.split(')').next().unwrap();
+        // Another use of a subject that has a declaration of its own.
+        if arguments.ends_with(".subject") {
+            continue;
+        }
         let names: Vec<_> = arguments.split('"').skip(1).step_by(2).collect();
         let subject = names.iter().find(|name| name.starts_with("tregua.")).unwrap();
         let lists = |line: &str| line.contains(&format!("\"{subject}\""));

@@ -26,9 +26,13 @@ async fn the_captured_preimage_and_invoice_reach_no_table_stream_or_log() {
     let mut process =
         Process::start(rig.run_command(&ROLES.join(",")).env("TREGUA_LOG", "trace")).await;
 
-    // The same ciphertext and dates, signed again without the tag that would let it expire.
+    // The same ciphertext and dates, signed again without the tag that would let it expire, and
+    // opened just now: Tregua does not take a dispute whose escrow has lapsed.
+    let opened = Tag::custom("published_at", [Timestamp::now().to_string()]);
     let replay = |event: &Event| {
-        let tags = event.tags.iter().filter(|tag| tag.kind() != "expiration").cloned();
+        let tags = event.tags.iter().filter(|tag| tag.kind() != "expiration");
+        let tags =
+            tags.map(|tag| if tag.kind() == "published_at" { &opened } else { tag }).cloned();
         let lasting = EventBuilder::new(event.kind, &event.content)
             .tags(tags)
             .custom_created_at(event.created_at);

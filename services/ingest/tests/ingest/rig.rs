@@ -59,6 +59,8 @@ impl Rig {
     }
 
     pub(crate) async fn on(world: World) -> Rig {
+        // These tests take a dispute as soon as it is open.
+        world.node.set_notice_interval(Duration::ZERO);
         let folder = TempDir::new().unwrap();
         let nats = Nats::start(&folder).await.unwrap();
         let (bus, stop) = (Bus::connect(nats.url()).await.unwrap(), CancellationToken::new());
