@@ -59,6 +59,14 @@ groups:
           summary: "Messages that no worker could handle: {{ $value }}."
           description: Run `tregua dead-letters list`, mend the cause, and retry them.
 
+      - alert: TreguaUpgradeUnfinished
+        expr: sum by (queue) (increase(tregua_jobs_total{outcome="parked"}[3m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Messages of the {{ $labels.queue }} queue wait for a newer Tregua.
+          description: Upgrade every replica of the queue's role. After an hour they become dead letters.
+
       - alert: TreguaSlowFirstContact
         expr: histogram_quantile(0.5, sum by (le) (rate(tregua_first_contact_seconds_bucket[1h]))) > 60
         for: 15m

@@ -1,6 +1,9 @@
 //! This version opens what each released version left in PostgreSQL and NATS.
 
+mod live;
+mod newer;
 mod record;
+mod scene;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -145,20 +145,27 @@ impl Cases {
                 .collect(),
         };
         let wanted: Vec<_> = by_dispute().map(wanted).collect();
-        let loaded = self.store.load_all(&wanted).await.map_err(failure)?;
-        let stepped = loaded.into_iter().zip(by_dispute());
-        let stepped = stepped.map(|(loaded, inputs)| Steps::take(loaded, inputs, self));
-        let stepped = stepped.collect::<Result<Vec<_>, _>>()?;
+        let loaded = self.store.load_each(&wanted).await.map_err(failure)?;
+        let mut stepped = Vec::new();
+        for (loaded, inputs) in loaded.into_iter().zip(by_dispute()) {
+            stepped.push(match loaded {
+                Ok(loaded) => Ok(Steps::take(loaded, inputs, self)?),
+                Err(newer) => Err(vec![Verdict::Newer(newer); inputs.len()]),
+            });
+        }
 
-        let changes: Vec<_> = stepped.iter().filter_map(Steps::change).collect();
+        let changes: Vec<_> = stepped.iter().flatten().filter_map(Steps::change).collect();
         let mut saved = Vec::new();
         if !changes.is_empty() {
             crash_point("before-commit");
             saved = self.store.save_all(&changes).await.map_err(failure)?;
             crash_point("after-commit");
         }
-        let verdicts = |steps: Steps| steps.conclude(&saved, self);
-        Ok(stepped.into_iter().flat_map(verdicts).collect())
+        let verdicts = stepped.into_iter().flat_map(|steps| match steps {
+            Ok(steps) => steps.conclude(&saved, self),
+            Err(verdicts) => verdicts,
+        });
+        Ok(verdicts.collect())
     }
 }
 
@@ -212,6 +219,7 @@ fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<W
                     Failure::Retry("ingest has not caught up on the parties' channels".into());
                 let _ = waiting.reply.send(Err(early));
             }
+            Verdict::Newer(case) => drop(waiting.reply.send(Err(Failure::needs_newer(case)))),
             Verdict::Deferred => again.push(waiting),
             Verdict::Conflict => {
                 metrics::version_conflict();

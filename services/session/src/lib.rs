@@ -12,6 +12,7 @@ mod evidence;
 mod janitor;
 mod lapsed;
 mod outbox;
+mod parked;
 mod timers;
 
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{join_all, try_join_all};
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{DEAD, FILE, INPUTS, PERMIT, WATCH_LIST};
+use tregua_bus::subjects::{FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input, Rules};
 use tregua_store::{Store, StoreError};
@@ -52,8 +53,9 @@ pub async fn run(
         let _drained = drained.drop_guard_ref();
         let inputs =
             bus.work(&INPUTS, slots, &stop, move |input| take_input(for_inputs.clone(), input));
-        let letters = bus
-            .work(&DEAD, 1, &stop, move |letter| dead_letters::keep(for_letters.clone(), letter));
+        let letters = bus.work(&UNHANDLED, 1, &stop, move |letter| {
+            dead_letters::take(for_letters.clone(), letter)
+        });
         let permits = bus.answer(&PERMIT, &stop, |asked| cases.apply(asked.dispute, asked.body));
         let lists = bus.answer(&WATCH_LIST, &stop, |asked| {
             let store = &store;
@@ -64,6 +66,7 @@ pub async fn run(
         let fetches = evidence::sweep(&cases, &stop);
         let janitor = janitor::run(&cases, retention, &stop);
         let lapsed = lapsed::run(&cases, &stop);
+        let parked = parked::run(&cases, &stop);
         // On the heap: a debug build copies each joined future on the stack, and would overflow it.
         let workers = [
             inputs.boxed(),
@@ -72,6 +75,7 @@ pub async fn run(
             fetches.boxed(),
             janitor.boxed(),
             lapsed.boxed(),
+            parked.boxed(),
         ];
         let answers = [permits.boxed(), lists.boxed(), files.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)

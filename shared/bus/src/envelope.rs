@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use tracing::Span;
 use tregua_domain::{DisputeId, Job};
 
-use crate::BusError;
 use crate::subjects::{self, Notice, Queue};
+use crate::{BusError, Failure};
 
-/// Adding a field with a default keeps the version. Whatever raises it must still read the old.
+/// Adding a field with a default keeps the version. Whatever raises it must still read the old, and
+/// must keep `v` and `dispute`, by which an older worker tells it from garbage.
 const VERSION: u32 = 1;
 
 const TRACEPARENT: &str = "traceparent";
@@ -39,6 +40,14 @@ struct Envelope<T> {
     v: u32,
     dispute: DisputeId,
     body: T,
+}
+
+/// What every version of the envelope has.
+#[derive(Deserialize)]
+struct Heading {
+    v: u32,
+    #[serde(rename = "dispute")]
+    _dispute: DisputeId,
 }
 
 impl<T: Serialize> Queue<T> {
@@ -108,6 +117,24 @@ impl<T: DeserializeOwned> Received<T> {
         let Envelope { dispute, body, .. } = serde_json::from_slice(payload)?;
         Ok(Received { dispute, body, attempt })
     }
+
+    /// As [`Received::open`], but it tells a newer release's message from one that is damaged.
+    pub(crate) fn open_queued(payload: &[u8], attempt: u32) -> Result<Received<T>, Failure> {
+        Received::open(payload, attempt).map_err(|error| {
+            let body = serde_json::from_slice::<Envelope<T>>(payload);
+            // Serde has no error code for this. Its text is not passed on: it quotes the payload.
+            let is_unknown = body.is_err_and(|it| it.to_string().starts_with("unknown variant"));
+            match serde_json::from_slice(payload) {
+                Ok(Heading { v, .. }) if v > VERSION => {
+                    Failure::needs_newer(format_args!("the message has format version {v}"))
+                }
+                Ok(Heading { v: VERSION, .. }) if is_unknown => {
+                    Failure::needs_newer("the message has a type or a value that is unknown here")
+                }
+                _ => error.into(),
+            }
+        })
+    }
 }
 
 /// The dispute that a message is about, if even that much can be read.
@@ -145,6 +172,31 @@ mod tests {
     use tregua_domain::{Input, RequestId};
 
     use super::*;
+
+    #[test]
+    fn only_a_higher_version_or_an_unknown_variant_needs_a_newer_release() {
+        let dispute = r#""dispute":"6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f""#;
+        let event = "0".repeat(64);
+        for (rest, is_newer) in [
+            (r#""v":2,"cargo":[]"#, true),
+            (r#""v":1,"body":{"type":"XYZZY"}"#, true),
+            (
+                &format!(
+                    r#""v":1,"body":{{"type":"ended","event":"{event}","status":"XYZZY","at":1}}"#
+                ),
+                true,
+            ),
+            (r#""v":0,"body":{"type":"XYZZY"}"#, false),
+            (r#""v":1,"body":{"type":"XYZZY""#, false),
+            (r#""v":1,"body":{"type":"tick"}"#, false),
+            (r#""v":1,"body":{"type":"tick","catching_up":"unknown variant"}"#, false),
+        ] {
+            let payload = format!("{{{dispute},{rest}}}");
+            let failure = Received::<Input>::open_queued(payload.as_bytes(), 1).unwrap_err();
+            assert_eq!(failure.is_for_newer(), is_newer, "{rest}");
+            assert!(!failure.to_string().contains("XYZZY"), "{failure}");
+        }
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

@@ -21,6 +21,9 @@ pub const TAKE: Queue<TakeJob> = Queue::new("sender", "tregua.jobs.take", "TREGU
 pub const LOOK_UP: Queue<LookUpJob> = Queue::new("ingest", "tregua.jobs.look-up", "TREGUA_LOOK_UP");
 pub const FETCH: Queue<FetchJob> = Queue::new("ingest", "tregua.jobs.fetch", "TREGUA_FETCH");
 pub const DEAD: Queue<DeadLetter> = Queue::new("session", "tregua.dead", "TREGUA_DEAD");
+/// [`DEAD`], with the messages to park as well. It shares that subject, so it needs no permission
+/// of its own.
+pub const UNHANDLED: Queue<Unhandled> = Queue { route: DEAD.route, body: PhantomData };
 
 pub(crate) const QUEUES: [Route; 9] = [
     INPUTS.route,
@@ -138,6 +141,17 @@ pub struct DeadLetter {
     pub subject: String,
     pub cause: String,
     pub payload: Words,
+}
+
+/// A message that a worker has passed to session in place of handling it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unhandled {
+    #[serde(flatten)]
+    pub letter: DeadLetter,
+    /// A worker of a newer release can handle it, so it is to be parked.
+    #[serde(default)]
+    pub needs_newer: bool,
 }
 
 impl<T> Queue<T> {

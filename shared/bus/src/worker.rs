@@ -1,5 +1,7 @@
-//! The worker loop of every role: pull for free slots, handle, then ack, retry or dead-letter.
+//! The worker loop of every role: pull for free slots, handle, then ack, retry, park or
+//! dead-letter.
 
+use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -16,7 +18,7 @@ use tregua_domain::time::backoff;
 use tregua_telemetry::metrics::{self, JobOutcome};
 
 use crate::streams::{self, ACK_WAIT};
-use crate::subjects::{DEAD, DeadLetter, Queue, Route};
+use crate::subjects::{DEAD, DeadLetter, Queue, Route, UNHANDLED, Unhandled};
 use crate::{Bus, BusError, Received, crash_point, envelope};
 
 const PULL_WAIT: Duration = Duration::from_secs(5);
@@ -24,6 +26,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 
 /// A waiting message holds one of the consumer's slots, so longer waits belong in PostgreSQL.
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
+
+/// How the cause of [`Failure::needs_newer`] starts.
+const NEEDS_NEWER: &str = "only a newer Tregua can handle this: ";
 
 pub type Outcome = Result<(), Failure>;
 
@@ -36,6 +41,18 @@ pub enum Failure {
     /// It will never work. Keep it as a dead letter, and go on with the rest.
     #[error("{0}")]
     GiveUp(String),
+}
+
+impl Failure {
+    /// A retry that only a newer release can make succeed. The worker loop parks such a message:
+    /// left on its queue, it would make every later message look unhandled to [`Bus::has_worked`].
+    pub fn needs_newer(cause: impl Display) -> Failure {
+        Failure::Retry(format!("{NEEDS_NEWER}{cause}"))
+    }
+
+    pub fn is_for_newer(&self) -> bool {
+        matches!(self, Failure::Retry(cause) if cause.starts_with(NEEDS_NEWER))
+    }
 }
 
 impl Bus {
@@ -102,22 +119,32 @@ impl Bus {
         let attempt = note_delivery(queue, &message, &span);
         let handled = async {
             let work = AssertUnwindSafe(async {
-                handler(Received::open(&message.payload, attempt)?).await
+                handler(Received::open_queued(&message.payload, attempt)?).await
             })
             .catch_unwind();
             let outcome = tokio::select! {
                 outcome = work => outcome.unwrap_or_else(|_| Err(Failure::GiveUp("the handler panicked".into()))),
                 never = report_progress(&message) => match never {},
             };
-            let ended = match outcome.as_ref().inspect_err(|it| tregua_telemetry::fail_span(it)) {
-                Ok(()) => JobOutcome::Done,
-                Err(Failure::Retry(_)) => JobOutcome::Retried,
-                Err(Failure::GiveUp(_)) => JobOutcome::GivenUp,
-            };
-            metrics::job_ended(queue, ended, began.elapsed());
-            let outcome = match outcome {
-                Err(Failure::GiveUp(cause)) => self.bury(route, &message, cause).await,
-                other => other,
+            let took = began.elapsed();
+            let outcome = match outcome.inspect_err(|it| tregua_telemetry::fail_span(it)) {
+                Ok(()) => {
+                    metrics::job_ended(queue, JobOutcome::Done, took);
+                    Ok(())
+                }
+                Err(cause) if cause.is_for_newer() => {
+                    metrics::job_parked(queue);
+                    tracing::warn!(subject = route.subject, %cause, "parked a message");
+                    self.pass_to_session(route, &message, cause).await
+                }
+                Err(cause @ Failure::Retry(_)) => {
+                    metrics::job_ended(queue, JobOutcome::Retried, took);
+                    Err(cause)
+                }
+                Err(cause @ Failure::GiveUp(_)) => {
+                    metrics::job_ended(queue, JobOutcome::GivenUp, took);
+                    self.dead_letter(route, &message, cause).await
+                }
             };
             let reply = outcome.map_or_else(
                 |cause| {
@@ -137,16 +164,24 @@ impl Bus {
         handled.instrument(span).await;
     }
 
-    async fn bury(&self, route: Route, message: &Message, cause: String) -> Outcome {
+    async fn dead_letter(&self, route: Route, message: &Message, cause: Failure) -> Outcome {
         tracing::error!(subject = route.subject, %cause, "gave up on a message");
         if route.subject == DEAD.route.subject {
             return Ok(());
         }
+        self.pass_to_session(route, message, cause).await
+    }
+
+    /// Session keeps the message in PostgreSQL: parked, or as a dead letter.
+    async fn pass_to_session(&self, route: Route, message: &Message, cause: Failure) -> Outcome {
         let dispute = envelope::dispute_of(&message.payload);
         let payload = String::from_utf8_lossy(&message.payload).into_owned().into();
-        let mut letter = DeadLetter { subject: route.subject.into(), cause, payload };
-        match self.send(&DEAD, dispute, &letter).await {
+        let letter =
+            DeadLetter { subject: route.subject.into(), cause: cause.to_string(), payload };
+        let unhandled = Unhandled { letter, needs_newer: cause.is_for_newer() };
+        match self.send(&UNHANDLED, dispute, &unhandled).await {
             Err(BusError::TooLarge { limit, .. }) => {
+                let mut letter = unhandled.letter;
                 letter.payload = letter.payload.cut(limit / 8);
                 letter.cause.push_str(" (too large to keep whole)");
                 Ok(self.send(&DEAD, dispute, &letter).await?)

@@ -14,6 +14,18 @@ use uuid::Uuid;
 
 use crate::{Store, StoreError, outbox};
 
+/// The format in which this release stores a case, as `format` in its JSON; with none it is 1.
+/// Raise it in each release that adds to what a case holds.
+pub(crate) const FORMAT: i32 = 2;
+
+/// A case that a newer release has stored. Only such a release may step it.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("the case is stored in format {format}, and this release reads up to {FORMAT}")]
+#[non_exhaustive]
+pub struct NewerCase {
+    pub format: i32,
+}
+
 /// How many times a case has been stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Version(i64);
@@ -62,6 +74,14 @@ pub enum Saved {
     Stale,
 }
 
+/// The `state` column.
+#[derive(Serialize)]
+struct State<'a> {
+    format: i32,
+    #[serde(flatten)]
+    case: &'a Case,
+}
+
 /// A change as `save.sql` reads it.
 #[derive(Serialize)]
 struct Row<'a, M> {
@@ -76,7 +96,7 @@ struct Row<'a, M> {
     wake_at: Option<DateTime<Utc>>,
     updated_at: DateTime<Utc>,
     retained_since: Option<DateTime<Utc>>,
-    state: &'a Case,
+    state: State<'a>,
     inbox: &'a [InboxKey],
     messages: &'a [Message],
     audit: Vec<(DateTime<Utc>, &'a Audit)>,
@@ -93,16 +113,35 @@ impl Store {
         Ok(loaded.ok_or(sqlx::Error::RowNotFound)?)
     }
 
-    /// One for each that is wanted, in order. A case that is not stored comes as a new one.
+    /// As [`Store::load_each`], but one [`NewerCase`] fails them all, as a transient error.
     pub async fn load_all(&self, wanted: &[Wanted]) -> Result<Vec<Loaded>, StoreError> {
+        let loaded: Result<_, NewerCase> = self.load_each(wanted).await?.into_iter().collect();
+        Ok(loaded.map_err(sqlx::Error::decode)?)
+    }
+
+    /// One for each that is wanted, in order. A case that is not stored comes as a new one.
+    pub async fn load_each(
+        &self,
+        wanted: &[Wanted],
+    ) -> Result<Vec<Result<Loaded, NewerCase>>, StoreError> {
         type List<T> = Option<Json<Vec<T>>>;
-        type Row = (Option<i64>, Option<Json<Case>>, List<Message>, List<InboxKey>, DateTime<Utc>);
-        let rows = sqlx::query_as(include_str!("load.sql")).bind(Json(wanted));
-        let loaded = |((version, case, transcript, seen, now), wanted): (Row, &Wanted)| {
+        type Row = (
+            Option<i64>,
+            Option<i32>,
+            Option<Json<Case>>,
+            List<Message>,
+            List<InboxKey>,
+            DateTime<Utc>,
+        );
+        let rows = sqlx::query_as(include_str!("load.sql")).bind(Json(wanted)).bind(FORMAT);
+        let loaded = |((version, format, case, transcript, seen, now), wanted): (Row, &Wanted)| {
+            if let Some(format) = format.filter(|&format| format > FORMAT) {
+                return Err(NewerCase { format });
+            }
             let mut case = case.map_or_else(|| Case::new(wanted.id), |Json(case)| case);
             case.transcript = transcript.unwrap_or_default().0;
             let (version, seen) = (Version(version.unwrap_or(0)), seen.unwrap_or_default().0);
-            Loaded { case, version, seen, now: now.into() }
+            Ok(Loaded { case, version, seen, now: now.into() })
         };
         Ok(rows.fetch_all(&self.pool).await?.into_iter().zip(wanted).map(loaded).collect())
     }
@@ -142,7 +181,7 @@ impl<M> Change<'_, M> {
             wake_at: self.wake_at.map(Time::utc),
             updated_at: case.clock.utc(),
             retained_since: case.retained_since().map(Time::utc),
-            state: case,
+            state: State { format: FORMAT, case },
             inbox: self.inbox,
             messages: self.new_messages,
             audit: self.audit.iter().map(|&(at, entry)| (at.utc(), entry)).collect(),

@@ -13,6 +13,7 @@ mod evidence;
 mod finding;
 mod imports;
 mod outbox;
+mod parked;
 mod retention;
 mod schedule;
 pub mod views;
@@ -23,10 +24,11 @@ use sqlx::migrate::Migrator;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool};
 
-pub use crate::cases::{Change, InboxKey, Loaded, Saved, Version, Wanted};
+pub use crate::cases::{Change, InboxKey, Loaded, NewerCase, Saved, Version, Wanted};
 pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};
+pub use crate::parked::Parked;
 pub use crate::schedule::Due;
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");

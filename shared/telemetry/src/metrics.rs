@@ -17,6 +17,9 @@ use tregua_domain::{Holder, Reason, Status};
 
 const PREFIX: &str = "tregua";
 
+/// The `outcome` of [`job_parked`].
+const PARKED: &str = "parked";
+
 /// In seconds: from one database write to a slow model.
 const BUCKETS: [f64; 14] =
     [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0];
@@ -36,7 +39,7 @@ pub struct Scrape(Registry);
 
 /// Starts the queue's counters at zero, so that Prometheus sees the first job as an increase.
 pub fn working_on(queue: &str) {
-    for outcome in JobOutcome::iter() {
+    for outcome in JobOutcome::iter().map(|it| it.to_string()).chain([PARKED.into()]) {
         drop(METRICS.jobs.get_or_create(&[label("queue", queue), label("outcome", outcome)]));
     }
 }
@@ -48,6 +51,11 @@ pub fn job_waited(queue: &str, wait: Duration) {
 pub fn job_ended(queue: &str, outcome: JobOutcome, took: Duration) {
     METRICS.jobs.get_or_create(&[label("queue", queue), label("outcome", outcome)]).inc();
     METRICS.job_duration.get_or_create(&[label("queue", queue)]).observe(took.as_secs_f64());
+}
+
+/// The worker has left the job to a newer release.
+pub fn job_parked(queue: &str) {
+    METRICS.jobs.get_or_create(&[label("queue", queue), label("outcome", PARKED)]).inc();
 }
 
 pub fn dispute_opened() {

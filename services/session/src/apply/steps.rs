@@ -6,7 +6,7 @@ use tregua_bus::{BusError, Outgoing};
 use tregua_domain::{
     Case, Context, DisputeId, Input, Inquiry, Lifecycle, Permit, Revision, Status, Time,
 };
-use tregua_store::{Change, InboxKey, Loaded, Version};
+use tregua_store::{Change, InboxKey, Loaded, NewerCase, Version};
 use tregua_telemetry::discard_span;
 
 use super::observe::{Before, Report};
@@ -27,6 +27,8 @@ pub(super) enum Verdict {
     Deferred,
     /// Another replica committed first.
     Conflict,
+    /// It is left to a replica of the release that stored the case.
+    Newer(NewerCase),
 }
 
 pub(super) struct Steps<'a> {
