@@ -58,6 +58,11 @@ impl Classifier {
         Classifier { falls_back: false, ..self }
     }
 
+    /// A sentence for each part that the operator's `classify.md` lacks.
+    pub fn fallbacks(&self) -> &[String] {
+        self.outside.as_ref().map_or(&[], Outside::fallbacks)
+    }
+
     /// `builtin`, or `<provider>/<model>`.
     pub fn name(&self) -> String {
         self.outside.as_ref().map_or(BUILTIN.into(), |outside| outside.model().to_string())

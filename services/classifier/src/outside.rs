@@ -30,6 +30,10 @@ impl Outside {
         self.client.model()
     }
 
+    pub(crate) fn fallbacks(&self) -> &[String] {
+        self.prompt.fallbacks()
+    }
+
     pub(crate) fn hash(&self) -> &str {
         self.prompt.hash()
     }

@@ -38,6 +38,11 @@ impl Gate {
         Ok(Gate { catalogs: config.rules.catalogs.clone(), adviser: adviser.transpose()? })
     }
 
+    /// A sentence for each part that the operator's `reply-gate.md` lacks.
+    pub fn fallbacks(&self) -> &[String] {
+        self.adviser.as_ref().map_or(&[], |adviser| adviser.prompt.fallbacks())
+    }
+
     /// `attempt` is from 1. An error asks for another; the last one never fails.
     pub async fn decide(
         &self,

@@ -13,7 +13,7 @@ mod rules;
 mod secrets;
 mod service;
 mod template;
-mod text;
+pub mod text;
 mod thresholds;
 mod values;
 

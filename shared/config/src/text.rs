@@ -4,9 +4,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
 const MAX_BYTES: usize = 1 << 20;
 
-pub(crate) fn read(path: &Path) -> io::Result<String> {
+/// Reads a file of up to 1 MiB, and [`decode`]s it.
+pub fn read(path: &Path) -> io::Result<String> {
     // Opening a pipe that has no writer would wait for ever.
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -16,7 +19,21 @@ pub(crate) fn read(path: &Path) -> io::Result<String> {
     if bytes.len() > MAX_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
-    decode(&bytes).ok_or_else(|| io::Error::other("it is not UTF-8 or UTF-16; save it as UTF-8"))
+    decode(&bytes)
+}
+
+/// Decodes UTF-8 or UTF-16, as a byte-order mark says, and drops the mark.
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let if_unmarked = match bytes {
+        [1..=127, 0, ..] => UTF_16LE,
+        [0, 1..=127, ..] => UTF_16BE,
+        _ => UTF_8,
+    };
+    match if_unmarked.decode(bytes) {
+        // UTF-32 passes for UTF-16 that is full of NULs.
+        (text, _, false) if !text.starts_with('\0') => Ok(text.into_owned()),
+        _ => Err(io::Error::other("it is not UTF-8 or UTF-16; save it as UTF-8")),
+    }
 }
 
 /// What a copy from a web page, a chat or an old editor left in a line that does not parse.
@@ -30,19 +47,4 @@ pub(crate) fn residue(line: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }

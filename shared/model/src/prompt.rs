@@ -1,10 +1,13 @@
-//! A prompt: embedded, unless the operator's `prompts_dir` has a file of the same name.
+//! A prompt: embedded, unless the operator's `prompts_dir` has a file of the same name. The
+//! questions and options that such a file lacks still come from the embedded one.
 
+use std::fmt;
 use std::io::ErrorKind;
-use std::{fmt, fs};
 
 use sha2::{Digest, Sha256};
-use tregua_config::{Config, Error, Place};
+use tregua_config::{Config, Error, Place, text};
+
+use crate::questions::overlay;
 
 #[derive(Debug, Clone)]
 pub struct Prompt {
@@ -12,14 +15,15 @@ pub struct Prompt {
     text: String,
     hash: String,
     setting: Place,
+    fallbacks: Vec<String>,
 }
 
 impl Prompt {
     pub fn load(config: &Config, file: &'static str, embedded: &str) -> Result<Prompt, Error> {
         let setting = setting(config, "tregua.prompts_dir");
-        let own = config.service.prompts_dir.as_ref().map(|dir| fs::read_to_string(dir.join(file)));
+        let own = config.service.prompts_dir.as_ref().map(|dir| text::read(&dir.join(file)));
         let text = match own {
-            Some(Ok(text)) => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            Some(Ok(text)) => text.replace("\r\n", "\n"),
             Some(Err(cause)) if cause.kind() != ErrorKind::NotFound => {
                 return Err(fault(setting, file, format_args!("it cannot be read: {cause}")));
             }
@@ -28,8 +32,11 @@ impl Prompt {
         if text.trim().is_empty() {
             return Err(fault(setting, file, "it is empty"));
         }
+        let (text, lacking) = overlay(&text, embedded);
+        let sentence = |part| format!("{file} lacks {part}, so the embedded wording is used.");
+        let fallbacks = lacking.into_iter().map(sentence).collect();
         let hash = hex::encode(&Sha256::digest(&text)[..8]);
-        Ok(Prompt { file, text, hash, setting })
+        Ok(Prompt { file, text, hash, setting, fallbacks })
     }
 
     pub fn text(&self) -> &str {
@@ -39,6 +46,11 @@ impl Prompt {
     /// Names this wording, for the record of each decision.
     pub fn hash(&self) -> &str {
         &self.hash
+    }
+
+    /// A sentence for each question or option that the operator's file lacks.
+    pub fn fallbacks(&self) -> &[String] {
+        &self.fallbacks
     }
 
     pub(crate) fn fault(&self, problem: impl fmt::Display) -> Error {

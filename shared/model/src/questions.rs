@@ -44,9 +44,9 @@ impl Questionnaire {
         prompt: &Prompt,
         wanted: &[(&str, Vec<String>)],
     ) -> Result<Questionnaire, tregua_config::Error> {
-        let mut sections = prompt.text().split("\n## ");
-        let preamble = sections.next().unwrap_or_default().trim().to_owned();
-        let written: Vec<_> = sections.map(Question::parse).collect();
+        let sections = sections(prompt.text());
+        let preamble = sections[0].trim().to_owned();
+        let written: Vec<_> = sections[1..].iter().map(|it| Question::parse(it)).collect();
         let find = |(name, options): &(&str, Vec<String>)| {
             let question = written.iter().find(|question| question.name == *name);
             let question = question
@@ -107,6 +107,37 @@ impl Questionnaire {
         };
         self.questions.iter().map(answer).collect()
     }
+}
+
+/// The preamble, which may be empty, and then each section without its `## `.
+fn sections(text: &str) -> Vec<String> {
+    let text = if text.starts_with("## ") { format!("\n{text}") } else { text.to_owned() };
+    text.split("\n## ").map(str::to_owned).collect()
+}
+
+/// `own` with the questions and options that only `embedded` has, and a phrase that names each.
+pub(crate) fn overlay(own: &str, embedded: &str) -> (String, Vec<String>) {
+    let (mut merged, mut lacking) = (sections(own), Vec::new());
+    for section in sections(embedded).into_iter().skip(1) {
+        let Question { name, options, .. } = Question::parse(&section);
+        match merged[1..].iter_mut().find(|own| Question::parse(own).name == name) {
+            Some(own) => {
+                let written = Question::parse(own);
+                for (option, description) in options {
+                    if written.option(&option).is_none() {
+                        let _ = write!(own, "\n- `{option}`: {description}");
+                        lacking.push(format!("the option `{option}` of `## {name}`"));
+                    }
+                }
+            }
+            None if options.is_empty() => {}
+            None => {
+                merged.push(section);
+                lacking.push(format!("`## {name}`"));
+            }
+        }
+    }
+    (merged.join("\n## "), lacking)
 }
 
 impl Question {

@@ -339,3 +339,32 @@ fn a_prompt_in_the_folder_replaces_the_embedded_one_if_its_options_are_right() {
     let error = hash_with(PROMPT.replace("`red`", "`rojo`")).unwrap_err().to_string();
     assert!(error.contains("note.md: the options of `## colour` must be red, other"), "{error}");
 }
+
+#[tokio::test]
+async fn a_question_or_an_option_that_the_operators_prompt_lacks_is_the_embedded_one() {
+    let (folder, mock) = (tempfile::tempdir().unwrap(), Mock::script([]).await.unwrap());
+    let config = mock.config("openai", &format!("[tregua]\nprompts_dir = {:?}", folder.path()));
+    let config = config.unwrap();
+    let own = "\u{feff}## colour\r\n¿Qué color?\r\n- `other`: Otro.";
+    let bytes: Vec<_> = own.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    std::fs::write(folder.path().join("note.md"), bytes).unwrap();
+
+    let (prompt, questions) = questions(&config).unwrap();
+    assert_eq!(
+        prompt.fallbacks(),
+        [
+            "note.md lacks the option `red` of `## colour`, so the embedded wording is used.",
+            "note.md lacks `## loud`, so the embedded wording is used.",
+        ]
+    );
+    let client = Client::new(&config, config.judge.model.as_ref().unwrap()).unwrap();
+    let _ = client.ask(DisputeId::NONE, &questions, &json!({})).await;
+    let sent = mock.requests()[0].body.to_string();
+    for part in ["¿Qué color?", "- other: Otro.", "blood", "## loud"] {
+        assert!(sent.contains(part), "no {part} in {sent}");
+    }
+
+    std::fs::write(folder.path().join("note.md"), b"caf\xe9").unwrap();
+    let error = self::questions(&config).unwrap_err().to_string();
+    assert!(error.contains("note.md: it cannot be read: it is not UTF-8"), "{error}");
+}

@@ -1,21 +1,21 @@
 //! `tregua classify` and `tregua eval`: the classifier on JSON Lines, with no servers.
 
 mod case;
+mod lines;
 mod report;
 mod score;
 mod sheet;
 
 use futures::{Stream, StreamExt, future, stream};
-use tokio::io::{self, AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
+use tokio::io::AsyncBufRead;
 use tregua_domain::{DisputeId, Words};
 
 use self::case::{Case, Labels};
+use self::lines::lines;
 pub use self::report::{Miss, Report, Summary};
 pub use self::score::{Calibration, Figures, Headline, Rate};
 pub use self::sheet::Sheet;
 use crate::Classifier;
-
-const LONGEST_LINE: u64 = 1 << 20;
 
 /// A line that gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -70,40 +70,4 @@ fn each_line<T>(
         .filter(move |(_, line)| future::ready(!is_blank(line)))
         .map(read)
         .buffered(classifier.turns_at_once())
-}
-
-/// Trimmed, and without a byte order mark. It ends after a fault that spoils all that follows.
-fn lines(input: impl AsyncBufRead + Unpin) -> impl Stream<Item = Result<String, String>> {
-    stream::unfold(Some(input), async |input| {
-        let mut input = input?;
-        let line = match next_line(&mut input).await.transpose()? {
-            Err(cause) => return Some((Err(format!("it cannot be read: {cause}")), None)),
-            Ok(bytes) if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
-                return Some((Err("the file is UTF-16. Save it as UTF-8".into()), None));
-            }
-            Ok(bytes) if bytes.len() as u64 > LONGEST_LINE => {
-                Err("it is over 1 MiB. Put one case on each line".into())
-            }
-            Ok(bytes) => str::from_utf8(&bytes)
-                .map(|text| text.trim_start_matches('\u{feff}').trim().to_owned())
-                .map_err(|_| "it is not UTF-8. Save the file as UTF-8".into()),
-        };
-        Some((line, Some(input)))
-    })
-}
-
-/// Of a line that is too long, only enough is kept to tell that it is.
-async fn next_line(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Vec<u8>>> {
-    let mut line = None;
-    loop {
-        let mut part = Vec::new();
-        if (&mut *input).take(LONGEST_LINE + 1).read_until(b'\n', &mut part).await? == 0 {
-            return Ok(line);
-        }
-        let ended = part.ends_with(b"\n");
-        line.get_or_insert(part);
-        if ended {
-            return Ok(line);
-        }
-    }
 }

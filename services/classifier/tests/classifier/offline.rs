@@ -61,6 +61,22 @@ async fn a_bad_line_is_named_by_its_number_and_the_rest_still_run() {
 }
 
 #[tokio::test]
+async fn a_file_in_utf16_reads_as_in_utf8_and_a_cut_one_loses_only_its_last_line() {
+    // In UTF-16, "Ċ" has the byte of a line feed.
+    let text = format!("\u{feff}{{\"id\":\"Ċñ😀\",{RECEIVED}}}\r\n").repeat(100);
+    let expected = classify(text.clone().into_bytes()).await;
+    assert_eq!(expected[99].as_ref().unwrap()["id"], "Ċñ😀");
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let mut bytes: Vec<_> = text.encode_utf16().flat_map(unit).collect();
+        assert_eq!(classify(bytes.clone()).await, expected);
+        bytes.pop();
+        let cut = classify(bytes).await;
+        assert_eq!(cut[..99], expected[..99]);
+        assert!(cut[99].as_ref().unwrap_err().starts_with("line 100: it is not UTF-16"));
+    }
+}
+
+#[tokio::test]
 async fn a_partys_last_run_of_messages_is_the_unread_one() {
     let human = json!({"from": "buyer", "text": "I want to talk to a human"});
     let hello = json!({"from": "buyer", "text": "hello"});

@@ -93,8 +93,8 @@ pub(super) fn mostrix_line(npub: &str) -> String {
 }
 
 fn read_key(path: &Path) -> anyhow::Result<Keys> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = tregua_config::text::read(path)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     let not_a_key =
         |_| Usage(format!("{} exists and holds no private key. Move it away", path.display()));
     Ok(Keys::parse(text.trim()).map_err(not_a_key)?)

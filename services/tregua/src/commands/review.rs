@@ -101,13 +101,11 @@ fn read(path: &Path) -> Result<Document, String> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("is over {} KiB. Review it in parts", MAX_FILE_BYTES / 1024));
     }
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).map_err(
-        |cause| {
-            format!(
-                r#"is not a document: {cause}. Write {{"source": "…", "sections": {{"s1": "…"}}}}"#
-            )
-        },
-    )
+    let text =
+        tregua_config::text::decode(&bytes).map_err(|cause| format!("cannot be read: {cause}"))?;
+    serde_json::from_str(&text).map_err(|cause| {
+        format!(r#"is not a document: {cause}. Write {{"source": "…", "sections": {{"s1": "…"}}}}"#)
+    })
 }
 
 /// Each section's name as the file spells it.

@@ -81,6 +81,7 @@ async fn examine(config: &Config, address: SocketAddr) -> Vec<Check> {
     checks.extend(node);
     checks.extend([nats, postgres, model, serbero]);
     checks.extend(start::roles(config, &checks));
+    checks.extend(start::fallbacks(config));
     checks.extend([start::telemetry(config), start::listen(address)]);
     checks.extend(keys.as_ref().map(mostrix));
     checks

@@ -4,7 +4,9 @@ use std::io;
 use std::net::SocketAddr;
 
 use clap::ValueEnum;
+use tregua_classifier::Classifier;
 use tregua_config::Config;
+use tregua_reply_gate::Gate;
 
 use super::report::{Check, Status};
 use crate::exit::Usage;
@@ -26,6 +28,14 @@ pub(super) fn roles(config: &Config, earlier: &[Check]) -> Vec<Check> {
         checks.push(Check::new("roles", Status::Skipped, "some need what has failed above"));
     }
     checks
+}
+
+/// What the operator's own prompts lack. [`roles`] reports a file that cannot be used at all.
+pub(super) fn fallbacks(config: &Config) -> Vec<Check> {
+    let (classifier, gate) = (Classifier::from_config(config), Gate::from_config(config));
+    let of_classifier = classifier.iter().flat_map(Classifier::fallbacks);
+    let sentences = of_classifier.chain(gate.iter().flat_map(Gate::fallbacks));
+    sentences.map(|sentence| Check::warning("prompts", sentence)).collect()
 }
 
 pub(super) fn telemetry(config: &Config) -> Check {
