@@ -178,19 +178,26 @@ async fn a_cashu_node_is_warned_of_by_doctor_and_at_the_start() {
 }
 
 #[tokio::test]
-async fn what_an_operators_prompts_lack_is_named() {
+async fn what_an_operators_prompts_and_catalogs_lack_is_named() {
     let (world, dir) = (World::start().await.unwrap(), tempfile::tempdir().unwrap());
     let judge = Mock::script([]).await.unwrap();
     let settings = format!("tregua.prompts_dir = \".\"\n{}", judge.judge_table("openai"));
     let older = include_str!("../../prompts/classify.md").replace("## fraud_signal", "## fraud");
+    std::fs::create_dir(dir.path().join("catalogs")).unwrap();
     for (name, text) in [
         ("tregua.toml", config(&world, &settings)),
+        (
+            "catalogs/es.toml",
+            include_str!("../../prompts/catalogs/es.toml")
+                .replace("\nreminder =", "\n# reminder ="),
+        ),
         ("classify.md", older),
         ("reply-gate.md", "Be brief.\n## decision\n- `reply`: Always.".into()),
     ] {
         std::fs::write(dir.path().join(name), text).unwrap();
     }
     let visit = Visit::of(tregua(dir.path()).env(KEY_VARIABLE, KEY)).await;
+    visit.says("prompts", "warning", "reminder");
     visit.says("prompts", "warning", "classify.md lacks `## fraud_signal`");
     visit.says("prompts", "warning", "reply-gate.md lacks the option `no_reply` of `## decision`");
 }

@@ -30,11 +30,12 @@ pub(super) fn roles(config: &Config, earlier: &[Check]) -> Vec<Check> {
     checks
 }
 
-/// What the operator's own prompts lack. [`roles`] reports a file that cannot be used at all.
+/// What the operator's own catalogs and prompts lack. [`roles`] reports a file that cannot be used at all.
 pub(super) fn fallbacks(config: &Config) -> Vec<Check> {
     let (classifier, gate) = (Classifier::from_config(config), Gate::from_config(config));
     let of_classifier = classifier.iter().flat_map(Classifier::fallbacks);
     let sentences = of_classifier.chain(gate.iter().flat_map(Gate::fallbacks));
+    let sentences = config.rules.catalogs.fallbacks().iter().chain(sentences);
     sentences.map(|sentence| Check::warning("prompts", sentence)).collect()
 }
 
