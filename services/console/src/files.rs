@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use tregua_domain::MessageId;
 use tregua_store::StoreError;
 use tregua_store::views::FileState;
+use tregua_view::image_type;
 
 use crate::Site;
 use crate::problem::Problem;
@@ -47,15 +48,4 @@ pub(crate) async fn serve(
         }))
     });
     Ok((headers, Body::from_stream(parts)).into_response())
-}
-
-/// The formats that browsers draw and that can hold no script. SVG can.
-pub(crate) fn image_type(head: &[u8]) -> Option<&'static str> {
-    match head {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1a, b'\n', ..] => Some("png"),
-        [0xff, 0xd8, 0xff, ..] => Some("jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("webp"),
-        _ => None,
-    }
 }

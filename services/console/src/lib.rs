@@ -7,7 +7,6 @@ mod auth;
 mod files;
 mod pages;
 mod problem;
-pub mod view;
 
 use std::sync::Arc;
 
@@ -19,6 +18,7 @@ use axum::routing::{get, post};
 use tregua_config::Config;
 use tregua_store::Store;
 use tregua_store::views::Views;
+pub use tregua_view as view;
 
 use crate::auth::Lock;
 use crate::problem::Problem;

@@ -1,7 +1,7 @@
 //! `tregua report`: the console's report, in a terminal.
 
 use anstream::println;
-use tregua_console::view::{Bar, Period, Report};
+use tregua_view::{Bar, Period, Report};
 
 use super::disputes::{print_json, section, with_views};
 use crate::cli::Installation;

@@ -11,12 +11,12 @@ use anyhow::Context;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
-use tregua_console::view;
 use tregua_domain::audit::Audit;
 use tregua_domain::case::Message;
 use tregua_domain::facts::{BuyerPayment, FactName, Facts, MessageKind, SellerReceipt, Topic};
 use tregua_domain::{Line, MessageId, Party};
 use tregua_store::views::Dossier;
+use tregua_view as view;
 
 /// Expected to stay as they were read, unless a solver or `--expect` says otherwise.
 const BASELINE: [FactName; 3] =

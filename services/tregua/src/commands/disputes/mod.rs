@@ -9,8 +9,8 @@ use anstream::{eprintln, println};
 use anyhow::{Context, bail};
 use serde::Serialize;
 use serde_json::json;
-use tregua_console::view::{Dispute, Row};
 use tregua_store::views::{Cursor, Dossier, List, Views};
+use tregua_view::{Dispute, Row};
 
 pub(super) use self::show::section;
 use crate::backing::Backing;

@@ -2,7 +2,7 @@
 
 use anstream::println;
 use anstyle::Style;
-use tregua_console::view::{Brief, Chat, Dispute, Reviewed};
+use tregua_view::{Brief, Chat, Dispute, Reviewed};
 
 pub(super) fn print(dispute: &Dispute, every_step: bool) {
     let row = &dispute.row;

@@ -11,8 +11,8 @@ use tregua_domain::{Reason, Status, Time};
 use tregua_store::StoreError;
 use tregua_store::views::{Figures, Tally, Views, WAIT_BOUNDS, Wait, Waited};
 
-use super::row::ending;
-use super::sentence;
+use crate::row::ending;
+use crate::sentence;
 
 /// About the disputes that were opened in the period.
 #[derive(Debug, Serialize)]

@@ -13,8 +13,8 @@ use tregua_domain::writing::Document;
 use tregua_domain::{DeliveryId, Holder, MessageId, Party, Path, Reason, Recipient, Time, Words};
 use tregua_store::views::Entry;
 
-use super::row::ending;
-use super::{facts, rfc3339, sentence};
+use crate::row::ending;
+use crate::{facts, rfc3339, sentence};
 
 #[derive(Debug, Serialize)]
 pub struct Event {
@@ -28,7 +28,7 @@ pub struct Event {
     pub is_routine: bool,
 }
 
-pub(super) fn tell(audit: &[Entry]) -> Vec<Event> {
+pub(crate) fn tell(audit: &[Entry]) -> Vec<Event> {
     let mut recipients = BTreeMap::new();
     let event = |Entry { at, entry }: &Entry| {
         let known = Audit::deserialize(entry).ok();
@@ -224,7 +224,7 @@ fn recipient(to: Recipient) -> String {
 mod tests {
     use serde_json::json;
 
-    use super::*;
+    use crate::*;
 
     #[test]
     fn an_entry_from_a_newer_version_is_shown_by_its_name_and_fields() {

@@ -6,7 +6,7 @@ use tregua_domain::time::spoken;
 use tregua_domain::{Case, DisputeId, Reason, SessionState, Status, Time};
 use tregua_store::views::Standing;
 
-use super::{rfc3339, sentence};
+use crate::{rfc3339, sentence};
 
 #[derive(Debug, Serialize)]
 pub struct Row {
@@ -96,12 +96,12 @@ impl Row {
         spoken(self.now.since(self.opened_at))
     }
 
-    pub(crate) fn is_urgent(&self) -> bool {
+    pub fn is_urgent(&self) -> bool {
         self.escrow_secs_left.is_some_and(|left| left < ESCROW_MARGIN.as_secs())
     }
 
     /// A class of the style sheet.
-    pub(crate) fn tone(&self) -> &'static str {
+    pub fn tone(&self) -> &'static str {
         match self.standing {
             Standing::Untaken | Standing::HandedOff => "alert",
             Standing::Mediating | Standing::Invited => "calm",
@@ -110,7 +110,7 @@ impl Row {
     }
 }
 
-pub(super) fn ending(status: Status) -> &'static str {
+pub(crate) fn ending(status: Status) -> &'static str {
     match status {
         Status::Released => "The seller released",
         Status::CooperativelyCanceled => "The parties cancelled",

@@ -8,8 +8,8 @@ use tregua_domain::{Attachment, Case, Language, MessageId, Party, Reason, Time, 
 use tregua_store::views::{Dossier, File, FileState, Standing};
 use url::Url;
 
-use super::{Event, Fact, Row, facts, rfc3339, sentence, timeline};
-use crate::files::image_type;
+use crate::image_type;
+use crate::{Event, Fact, Row, facts, rfc3339, sentence, timeline};
 
 #[derive(Debug, Serialize)]
 pub struct Dispute {
@@ -110,7 +110,7 @@ impl Dispute {
         }
     }
 
-    pub(crate) fn facts_that(&self, are_stated: bool) -> Vec<&Fact> {
+    pub fn facts_that(&self, are_stated: bool) -> Vec<&Fact> {
         self.facts.iter().filter(|fact| fact.is_stated() == are_stated).collect()
     }
 }
@@ -164,7 +164,7 @@ impl Chat {
 
 impl Said {
     /// With its line breaks, and with control and direction marks spelt out.
-    pub(crate) fn paragraphs(&self) -> String {
+    pub fn paragraphs(&self) -> String {
         let lines: Vec<_> =
             self.text.as_str().lines().map(|it| Words::from(it).one_line()).collect();
         lines.join("\n")

@@ -1,4 +1,5 @@
-//! What is shown, apart from how. The pages and the terminal draw these, and `--json` prints them.
+//! Disputes and reports as plain data for display. The console's pages and the terminal commands
+//! draw these, and `--json` prints them. It only reads the store, and knows nothing of HTTP.
 
 mod dispute;
 mod facts;
@@ -24,4 +25,15 @@ fn sentence(name: impl ToString) -> String {
     let name = name.to_string().replace(['_', '-'], " ").to_lowercase();
     let mut letters = name.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// A file's image format, by its first bytes, if browsers draw it and it can hold no script. SVG can.
+pub fn image_type(head: &[u8]) -> Option<&'static str> {
+    match head {
+        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1a, b'\n', ..] => Some("png"),
+        [0xff, 0xd8, 0xff, ..] => Some("jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("webp"),
+        _ => None,
+    }
 }
