@@ -8,14 +8,14 @@ use tregua_domain::turn::{Channel, ClassifiedTurn, Provenance, Turn};
 use tregua_domain::{DisputeId, PerParty};
 
 use crate::builtin::{Builtin, WeightsError};
-use crate::outside::Outside;
+use crate::outside::ModelClassifier;
 
 const BUILTIN: &str = "builtin";
 
 pub struct Classifier {
     builtin: Builtin,
     thresholds: LanguageThresholds,
-    outside: Option<Outside>,
+    outside: Option<ModelClassifier>,
     falls_back: bool,
 }
 
@@ -48,7 +48,7 @@ impl Classifier {
         Ok(Classifier {
             builtin: Builtin::embedded()?,
             thresholds: config.judge.builtin_thresholds.clone(),
-            outside: model.map(|model| Outside::new(config, model)).transpose()?,
+            outside: model.map(|model| ModelClassifier::new(config, model)).transpose()?,
             falls_back: model.is_some_and(|model| model.fallback),
         })
     }
@@ -60,7 +60,7 @@ impl Classifier {
 
     /// A sentence for each part that the operator's `classify.md` lacks.
     pub fn fallbacks(&self) -> &[String] {
-        self.outside.as_ref().map_or(&[], Outside::fallbacks)
+        self.outside.as_ref().map_or(&[], ModelClassifier::fallbacks)
     }
 
     /// `builtin`, or `<provider>/<model>`.
@@ -103,7 +103,7 @@ impl Classifier {
             readers.push(reader);
         }
         readers.dedup();
-        let hashes = self.outside.iter().map(Outside::hash).chain([self.builtin.hash()]);
+        let hashes = self.outside.iter().map(ModelClassifier::hash).chain([self.builtin.hash()]);
         let provenance = Provenance {
             classifier: if readers.is_empty() { BUILTIN.into() } else { readers.join("+") },
             prompts: hashes.collect::<Vec<_>>().join("+"),

@@ -12,18 +12,21 @@ use crate::classifier::{Unavailable, thresholded};
 
 const PROMPT: &str = include_str!("../../../prompts/classify.md");
 
-pub(crate) struct Outside {
+pub(crate) struct ModelClassifier {
     client: Client,
     prompt: Prompt,
     questions: PerParty<Questionnaire>,
 }
 
-impl Outside {
-    pub(crate) fn new(config: &Config, model: &Model) -> Result<Outside, tregua_config::Error> {
+impl ModelClassifier {
+    pub(crate) fn new(
+        config: &Config,
+        model: &Model,
+    ) -> Result<ModelClassifier, tregua_config::Error> {
         let prompt = Prompt::load(config, "classify.md", PROMPT)?;
         let [buyer, seller] = Party::BOTH.map(|party| Questionnaire::new(&prompt, &wanted(party)));
         let questions = PerParty { buyer: buyer?, seller: seller? };
-        Ok(Outside { client: Client::new(config, model)?, prompt, questions })
+        Ok(ModelClassifier { client: Client::new(config, model)?, prompt, questions })
     }
 
     pub(crate) fn model(&self) -> &Model {

@@ -24,7 +24,7 @@ use crate::problem::{Problem, html};
 const COOKIE: &str = "tregua_console";
 const LOGIN_LASTS: Duration = Duration::from_hours(12);
 
-pub(crate) struct Lock {
+pub(crate) struct Authenticator {
     keyed: Hmac<Sha256>,
     is_https: bool,
 }
@@ -49,14 +49,14 @@ pub(crate) async fn guard(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    if site.lock()?.admits(request.headers(), SystemTime::now().into()) {
+    if site.authenticator()?.admits(request.headers(), SystemTime::now().into()) {
         return Ok(next.run(request).await);
     }
     challenge(request.uri().path_and_query().map_or("/", |wanted| wanted.as_str()), false)
 }
 
 pub(crate) async fn form(State(site): State<Arc<Site>>) -> Result<Response, Problem> {
-    site.lock()?;
+    site.authenticator()?;
     html(&LoginPage { next: "/", refused: false })
 }
 
@@ -65,13 +65,13 @@ pub(crate) async fn log_in(
     headers: HeaderMap,
     Form(login): Form<Login>,
 ) -> Result<Response, Problem> {
-    let lock = site.lock()?;
-    if !lock.is_token(&login.token) {
+    let authenticator = site.authenticator()?;
+    if !authenticator.is_token(&login.token) {
         tracing::warn!("a login to the console gave the wrong token");
         return challenge(&login.next, true);
     }
-    let pass = lock.pass(Time::from(SystemTime::now()) + LOGIN_LASTS);
-    Ok((lock.cookie(&pass, LOGIN_LASTS, &headers), Redirect::to(local(&login.next)))
+    let pass = authenticator.pass(Time::from(SystemTime::now()) + LOGIN_LASTS);
+    Ok((authenticator.cookie(&pass, LOGIN_LASTS, &headers), Redirect::to(local(&login.next)))
         .into_response())
 }
 
@@ -79,12 +79,13 @@ pub(crate) async fn log_out(
     State(site): State<Arc<Site>>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    Ok((site.lock()?.cookie("", Duration::ZERO, &headers), Redirect::to("/login")).into_response())
+    Ok((site.authenticator()?.cookie("", Duration::ZERO, &headers), Redirect::to("/login"))
+        .into_response())
 }
 
-impl Lock {
-    pub(crate) fn new(token: &SecretString, is_https: bool) -> Lock {
-        Lock { keyed: keyed(token.expose_secret()), is_https }
+impl Authenticator {
+    pub(crate) fn new(token: &SecretString, is_https: bool) -> Authenticator {
+        Authenticator { keyed: keyed(token.expose_secret()), is_https }
     }
 
     fn admits(&self, headers: &HeaderMap, now: Time) -> bool {
@@ -142,8 +143,8 @@ impl Lock {
 }
 
 impl Site {
-    fn lock(&self) -> Result<&Lock, Problem> {
-        self.console.lock.as_ref().ok_or(Problem::Off)
+    fn authenticator(&self) -> Result<&Authenticator, Problem> {
+        self.console.authenticator.as_ref().ok_or(Problem::Off)
     }
 }
 
@@ -169,13 +170,13 @@ mod tests {
 
     #[test]
     fn a_pass_holds_until_its_time_and_under_its_own_token_only() {
-        let lock = |token: &str| Lock::new(&token.into(), false);
-        let (pass, at) = (lock("one").pass(Time::from_secs(100)), Time::from_secs);
-        assert!(lock("one").is_pass(&pass, at(99)));
-        assert!(!lock("one").is_pass(&pass, at(100)));
-        assert!(!lock("two").is_pass(&pass, at(99)));
-        assert!(!lock("one").is_pass(&pass.replacen("100", "200", 1), at(99)));
-        assert!(!lock("one").is_pass(&pass[..pass.len() - 2], at(99)));
+        let authenticator = |token: &str| Authenticator::new(&token.into(), false);
+        let (pass, at) = (authenticator("one").pass(Time::from_secs(100)), Time::from_secs);
+        assert!(authenticator("one").is_pass(&pass, at(99)));
+        assert!(!authenticator("one").is_pass(&pass, at(100)));
+        assert!(!authenticator("two").is_pass(&pass, at(99)));
+        assert!(!authenticator("one").is_pass(&pass.replacen("100", "200", 1), at(99)));
+        assert!(!authenticator("one").is_pass(&pass[..pass.len() - 2], at(99)));
     }
 
     #[test]

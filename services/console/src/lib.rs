@@ -20,7 +20,7 @@ use tregua_store::Store;
 use tregua_store::views::Views;
 pub use tregua_view as view;
 
-use crate::auth::Lock;
+use crate::auth::Authenticator;
 use crate::problem::Problem;
 
 /// On every response that does not set its own.
@@ -37,7 +37,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
 
 pub struct Console {
     /// Absent when no token is set. The console is then off.
-    lock: Option<Lock>,
+    authenticator: Option<Authenticator>,
     jaeger_url: Option<String>,
 }
 
@@ -51,13 +51,16 @@ impl Console {
     pub fn from_config(config: &Config) -> Result<Console, tregua_config::Error> {
         let is_https = config.console.url.as_ref().is_some_and(|url| url.starts_with("https:"));
         Ok(Console {
-            lock: config.secrets.console_token()?.map(|token| Lock::new(&token, is_https)),
+            authenticator: config
+                .secrets
+                .console_token()?
+                .map(|token| Authenticator::new(&token, is_https)),
             jaeger_url: config.console.jaeger_url.clone(),
         })
     }
 
     pub fn routes(self, store: Store) -> Router {
-        if self.lock.is_none() {
+        if self.authenticator.is_none() {
             tracing::info!("the console is off; set TREGUA_CONSOLE_TOKEN to turn it on");
         }
         let site = Arc::new(Site { console: self, views: store.views() });

@@ -26,8 +26,8 @@ pub struct Decoder {
     /// The keys of `currencies`, oldest first.
     orders: VecDeque<Uuid>,
     watched: HashMap<DisputeId, Watched>,
-    /// By author.
-    channels: HashMap<PublicKey, Shared>,
+    /// By the public key that signs the channel's events.
+    channels: HashMap<PublicKey, SharedChannel>,
 }
 
 struct Watched {
@@ -38,10 +38,11 @@ struct Watched {
     heard: BTreeSet<EventId>,
 }
 
-/// A trader who uses one key in two disputes has one channel for both. The last seat hears it.
-struct Shared {
+/// A channel, and the disputes that follow it. A trader who uses one key in two disputes has one
+/// channel for both, and their messages go to the dispute that subscribed last.
+struct SharedChannel {
     channel: Channel,
-    seats: Vec<(DisputeId, Party)>,
+    subscribers: Vec<(DisputeId, Party)>,
 }
 
 impl Decoder {
@@ -95,8 +96,8 @@ impl Decoder {
             return false;
         }
         let had_channels = self.forget(dispute);
-        let seat = |party| self.seat(dispute, party, trade_keys?[party]);
-        let authors = Party::BOTH.into_iter().filter_map(seat).collect();
+        let subscribe = |party| self.subscribe(dispute, party, trade_keys?[party]);
+        let authors = Party::BOTH.into_iter().filter_map(subscribe).collect();
         self.watched
             .insert(dispute, Watched { as_of, trade_keys, authors, heard: BTreeSet::new() });
         had_channels || trade_keys.is_some()
@@ -107,8 +108,8 @@ impl Decoder {
         let Some(Watched { authors, .. }) = self.watched.remove(&dispute) else { return false };
         for author in &authors {
             let Some(shared) = self.channels.get_mut(author) else { continue };
-            shared.seats.retain(|&(seated, _)| seated != dispute);
-            if shared.seats.is_empty() {
+            shared.subscribers.retain(|&(subscriber, _)| subscriber != dispute);
+            if shared.subscribers.is_empty() {
                 self.channels.remove(author);
             }
         }
@@ -157,8 +158,8 @@ impl Decoder {
         now: Time,
         backlog: bool,
     ) -> Result<(DisputeId, Input), Rejected> {
-        if let Some(Shared { channel, seats }) = self.channels.get(&event.pubkey)
-            && let Some(&(dispute, party)) = seats.last()
+        if let Some(SharedChannel { channel, subscribers }) = self.channels.get(&event.pubkey)
+            && let Some(&(dispute, party)) = subscribers.last()
         {
             return Ok((dispute, Input::PartyWrote(channel.open(event, party, now, backlog)?)));
         }
@@ -178,13 +179,16 @@ impl Decoder {
         }
     }
 
-    fn seat(&mut self, dispute: DisputeId, party: Party, key: PubKey) -> Option<PublicKey> {
+    fn subscribe(&mut self, dispute: DisputeId, party: Party, key: PubKey) -> Option<PublicKey> {
         let channel = Channel::derive(&self.keys, key)
             .inspect_err(|error| tracing::warn!(%dispute, %party, %error, "cannot follow a party"))
             .ok()?;
         let author = channel.author();
-        let shared = self.channels.entry(author).or_insert(Shared { channel, seats: Vec::new() });
-        shared.seats.push((dispute, party));
+        let shared = self
+            .channels
+            .entry(author)
+            .or_insert(SharedChannel { channel, subscribers: Vec::new() });
+        shared.subscribers.push((dispute, party));
         Some(author)
     }
 

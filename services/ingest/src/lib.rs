@@ -43,7 +43,7 @@ pub struct Settings {
     pub keys: Keys,
     pub node: PublicKey,
     pub relays: Vec<RelayUrl>,
-    /// Whose feedback is read.
+    /// The solvers. Feedback from anyone else is not read.
     pub solvers: Vec<PubKey>,
 }
 

@@ -62,7 +62,8 @@ impl Outbox {
         receipt
     }
 
-    /// The highest sequence number that an input has been given since NATS last lost its memory.
+    /// The highest sequence number that an input has been given since NATS last may have lost
+    /// messages.
     pub(crate) fn last_stored(&self) -> u64 {
         self.last_stored.load(Ordering::Relaxed)
     }
@@ -125,7 +126,7 @@ impl Ingest {
         if matches!(input, Input::TakeAnswered { .. } | Input::TakeRefused { .. })
             && let Ok(notice) = TAKE_REPLIED.message(dispute, &())
         {
-            // Without it the sender frees the take's slot a little later.
+            // If this notice is lost, the sender only starts its next take a little later.
             let _ = self.bus.publish(&notice).await;
         }
     }

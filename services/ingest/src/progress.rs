@@ -13,28 +13,29 @@ use tregua_mostro::relay::Connection;
 use crate::Ingest;
 use crate::relay::Reader;
 
-/// How long the other relays have to correct the first one's disputes, at the start.
+/// At start-up, how long we wait for every relay before we forward disputes. The quickest relay may
+/// hold an outdated revision.
 const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Progress {
-    relays: watch::Sender<HashMap<RelayUrl, Standing>>,
+    relays: watch::Sender<HashMap<RelayUrl, RelayProgress>>,
     grace_ends: OnceLock<Instant>,
 }
 
 #[derive(Default)]
-pub(crate) struct Standing {
+pub(crate) struct RelayProgress {
     /// Present while the relay is connected.
     reader: Option<Arc<Reader>>,
     /// Its disputes have been read at least once.
     pub(crate) consulted: bool,
-    /// All that it held is in NATS.
+    /// Every event that it had stored has been forwarded to NATS.
     pub(crate) caught_up: bool,
     /// Its last connection ended before it caught up, so nobody waits for it.
     unreliable: bool,
     /// Since when it has failed to show a channel in time.
     pub(crate) slow_since: Option<Instant>,
-    /// The most authors that it may take in one filter, if it has choked on more.
+    /// The most authors to put in one filter, if the relay has failed on a larger one.
     pub(crate) width: Option<usize>,
 }
 
@@ -53,7 +54,7 @@ impl Progress {
         Presence { progress: self, reader }
     }
 
-    pub(crate) fn update(&self, url: &RelayUrl, change: impl FnOnce(&mut Standing)) {
+    pub(crate) fn update(&self, url: &RelayUrl, change: impl FnOnce(&mut RelayProgress)) {
         self.relays.send_modify(|relays| change(relays.entry(url.clone()).or_default()));
     }
 
@@ -74,7 +75,7 @@ impl Drop for Presence<'_> {
 impl Ingest {
     pub(crate) fn backlog(&self) -> Backlog {
         let relays = self.progress.relays.borrow();
-        let awaited = |relay: &Standing| relay.reader.is_some() && !relay.unreliable;
+        let awaited = |relay: &RelayProgress| relay.reader.is_some() && !relay.unreliable;
         let behind = relays.values().any(|relay| awaited(relay) && !relay.caught_up);
         match !behind && relays.values().any(|relay| relay.caught_up) {
             true => Backlog::Queued { upto: self.outbox.last_stored() },

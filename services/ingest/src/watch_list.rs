@@ -73,7 +73,7 @@ impl Ingest {
     }
 
     async fn watch_page(&self, after: Option<DisputeId>) -> Vec<Watch> {
-        // Session may simply be starting too.
+        // A few failures are normal: session may still be starting.
         const QUIET_FAILURES: u32 = 5;
         let mut failures = 0;
         loop {

@@ -18,15 +18,15 @@ const NO_REPLY: &str = "no_reply";
 
 /// Session issues a turn again after 30 s. Each attempt may wait this long for a slot and as long
 /// for the answer, and all of them must be over by then.
-const PATIENCE: Duration = Duration::from_secs(5);
+const MODEL_TIMEOUT: Duration = Duration::from_secs(5);
 const ATTEMPTS: u32 = 2;
 
 pub struct Gate {
     catalogs: Catalogs,
-    adviser: Option<Adviser>,
+    model_gate: Option<ModelGate>,
 }
 
-struct Adviser {
+struct ModelGate {
     client: Client,
     prompt: Prompt,
     question: Questionnaire,
@@ -34,13 +34,13 @@ struct Adviser {
 
 impl Gate {
     pub fn from_config(config: &Config) -> Result<Gate, tregua_config::Error> {
-        let adviser = config.judge.model.as_ref().map(|model| Adviser::new(config, model));
-        Ok(Gate { catalogs: config.rules.catalogs.clone(), adviser: adviser.transpose()? })
+        let model_gate = config.judge.model.as_ref().map(|model| ModelGate::new(config, model));
+        Ok(Gate { catalogs: config.rules.catalogs.clone(), model_gate: model_gate.transpose()? })
     }
 
     /// A sentence for each part that the operator's `reply-gate.md` lacks.
     pub fn fallbacks(&self) -> &[String] {
-        self.adviser.as_ref().map_or(&[], |adviser| adviser.prompt.fallbacks())
+        self.model_gate.as_ref().map_or(&[], |model_gate| model_gate.prompt.fallbacks())
     }
 
     /// `attempt` is from 1. An error asks for another; the last one never fails.
@@ -57,19 +57,19 @@ impl Gate {
             verdicts[channel.party] = gate::judge(channel, reading, &self.catalogs);
             may_wait &= !may_hand_off(channel, reading);
         }
-        if let Some(adviser) = self.adviser.as_ref().filter(|_| may_wait) {
+        if let Some(model_gate) = self.model_gate.as_ref().filter(|_| may_wait) {
             let spent = turn.model_calls.saturating_add(provenance.model_calls);
-            let budget = adviser.client.model().max_calls_per_dispute.saturating_sub(spent);
+            let budget = model_gate.client.model().max_calls_per_dispute.saturating_sub(spent);
             let unclear = turn.channels.iter().filter_map(|channel| {
                 let verdict = verdicts[channel.party].clone()?;
                 (verdict.category == Category::Unclear).then_some((channel, verdict))
             });
             let ask = async |(channel, verdict): (&Channel, Verdict)| {
-                (channel.party, adviser.replies(dispute, channel, &verdict).await, verdict)
+                (channel.party, model_gate.replies(dispute, channel, &verdict).await, verdict)
             };
             let asks: Vec<_> = unclear.take(budget as usize).map(ask).collect();
             if !asks.is_empty() {
-                provenance.prompts.extend(["+", adviser.prompt.hash()]);
+                provenance.prompts.extend(["+", model_gate.prompt.hash()]);
             }
             for (party, advice, verdict) in join_all(asks).await {
                 provenance.model_calls +=
@@ -81,13 +81,14 @@ impl Gate {
     }
 }
 
-impl Adviser {
-    fn new(config: &Config, model: &Model) -> Result<Adviser, tregua_config::Error> {
+impl ModelGate {
+    fn new(config: &Config, model: &Model) -> Result<ModelGate, tregua_config::Error> {
         let prompt = Prompt::load(config, "reply-gate.md", PROMPT)?;
         let question =
             Questionnaire::new(&prompt, &[(QUESTION, vec![REPLY.into(), NO_REPLY.into()])])?;
-        let brisk = Model { timeout: model.timeout.min(PATIENCE), max_retries: 0, ..model.clone() };
-        Ok(Adviser { client: Client::new(config, &brisk)?, prompt, question })
+        let brisk =
+            Model { timeout: model.timeout.min(MODEL_TIMEOUT), max_retries: 0, ..model.clone() };
+        Ok(ModelGate { client: Client::new(config, &brisk)?, prompt, question })
     }
 
     async fn replies(

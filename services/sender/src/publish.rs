@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tregua_mostro::relay::{Connection, RelayError};
 
 use crate::Sender;
-use crate::window::Place;
+use crate::window::Slot;
 
 const SHORTEST_GAP: Duration = Duration::from_millis(5);
 const LONGEST_GAP: Duration = Duration::from_secs(2);
@@ -43,7 +43,8 @@ struct Gap {
     widened_at: Option<Instant>,
 }
 
-/// Dropped unspent, it passes straight to the next in line: a cancelled job delays nobody.
+/// The right to publish next. If it is dropped unused, the next caller goes at once, so a cancelled
+/// job delays nobody.
 pub(crate) struct Turn<'a> {
     pace: &'a Pace,
     _first_in_line: Option<tokio::sync::MutexGuard<'a, ()>>,
@@ -51,7 +52,7 @@ pub(crate) struct Turn<'a> {
 
 impl Sender {
     /// Returns at the first `OK`. The other relays still get the event.
-    pub(crate) async fn publish(&self, event: Event, place: Option<Place<'_>>) -> Attempt {
+    pub(crate) async fn publish(&self, event: Event, slot: Option<Slot<'_>>) -> Attempt {
         let (began, event) = (Instant::now(), Arc::new(event));
         let accepted = Arc::new(AtomicBool::new(false));
         let offer = |connection| {
@@ -63,7 +64,8 @@ impl Sender {
             self.pool.connections().into_iter().map(offer).collect();
         let mut attempt = Attempt::Failed;
         while attempt != Attempt::Accepted {
-            // Once a relay has asked for patience, a hung one must not use it up.
+            // Once one relay has rate-limited us, do not wait long for another that hangs: the job
+            // needs its time for the retry.
             let answer = tokio::select! {
                 Some(answer) = answers.next() => answer,
                 () = sleep(LONGEST_GAP), if attempt == Attempt::RateLimited && !answers.is_empty() => break,
@@ -77,7 +79,7 @@ impl Sender {
         }
         accepted.store(attempt == Attempt::Accepted, Ordering::Relaxed);
         self.pace.record(attempt, began);
-        place.into_iter().for_each(Place::published);
+        slot.into_iter().for_each(Slot::published);
         attempt
     }
 }
@@ -99,7 +101,8 @@ impl Pace {
         match attempt {
             Attempt::Accepted if gap.width < SHORTEST_GAP => gap.width = Duration::ZERO,
             Attempt::Accepted => gap.width = gap.width.mul_f32(0.8),
-            // Attempts that were already out met the same limit, and say nothing new.
+            // An attempt that began before the gap was last widened met the same rate limit, so it
+            // does not widen the gap again.
             Attempt::RateLimited if gap.widened_at < Some(began) => {
                 gap.width = (gap.width * 2).clamp(SHORTEST_GAP * 4, LONGEST_GAP);
                 gap.widened_at = Some(Instant::now());
@@ -130,7 +133,8 @@ async fn offer(
     for pause in CATCH_UP_SECS {
         let Err(RelayError::RateLimited(_)) = answer else { break };
         sleep(Duration::from_secs(pause)).await;
-        // An event that is public nowhere needs a new permit.
+        // Offer it again only if another relay has accepted it. Otherwise session may have
+        // cancelled it meanwhile, and must be asked first.
         if !accepted.load(Ordering::Relaxed) {
             return;
         }

@@ -23,7 +23,7 @@ pub(crate) struct Push {
     quiet: Arc<Mutex<Quiet>>,
 }
 
-/// Until when the server is left alone: about each key, and altogether.
+/// When the push server may next be called: for each key, and for any key at all.
 #[derive(Default)]
 struct Quiet {
     keys: HashMap<PubKey, Instant>,

@@ -19,8 +19,9 @@ const CONNECT_WAIT: Duration = Duration::from_secs(2);
 /// How long a job rides out a rate limit. Session issues another after twenty seconds.
 const RATE_LIMIT_WAIT: Duration = Duration::from_secs(15);
 
-/// How long a chat message waits for its second to come, before it is dated ahead instead.
-/// Another replica, whose clock may be ahead of ours, may have dated the last.
+/// Each chat message must be dated a second after the one before. It waits this long for the clock
+/// to get there, and is otherwise dated in the future.
+/// The wait can be long, if a replica whose clock is ahead of ours dated the message before.
 const CLOCK_WAIT: Duration = Duration::from_secs(10);
 
 impl Sender {
@@ -38,7 +39,7 @@ impl Sender {
             }
             wait_for_the_clock(&job).await;
             let turn = self.pace.turn().await;
-            let place = self.window.enter().await;
+            let slot = self.window.enter().await;
             let offered = self.seal(dispute, &job).await.map_err(give_up)?;
             let seal = Seal { json: offered.as_json(), created_at: dated(&offered) };
             let permit = self.bus.ask(&PERMIT, dispute, &Input::Sealed { delivery, seal }).await?;
@@ -47,7 +48,7 @@ impl Sender {
             turn.spend();
             let event = Event::from_json(&seal.json)
                 .map_err(|_| Failure::GiveUp("the stored event is not valid JSON".into()))?;
-            match self.publish(event, Some(place)).await {
+            match self.publish(event, Some(slot)).await {
                 Attempt::RateLimited if began.elapsed() < RATE_LIMIT_WAIT => {}
                 attempt => break attempt,
             }

@@ -18,7 +18,7 @@ use crate::Sender;
 use crate::publish::Attempt;
 use crate::send::give_up;
 
-/// About sixteen million hashes.
+/// The most proof of work that we do for a take, in bits: about sixteen million hashes.
 const MAX_POW: u8 = 24;
 
 /// The node drops a request that is ten seconds old. Mining starts over with a new date after
@@ -53,7 +53,7 @@ impl Sender {
 
         let miner = if pow.is_some() { Some(self.takes.miner.lock().await) } else { None };
         let turn = self.pace.turn().await;
-        let mut place = Some(self.window.enter().await);
+        let mut slot = Some(self.window.enter().await);
         if self.bus.ask(&PERMIT, dispute, &Input::TakeReady { request }).await? != Permit::Take {
             return Ok(());
         }
@@ -68,7 +68,7 @@ impl Sender {
         let (signed, mut replies) = (Instant::now(), self.takes.replies.subscribe());
         let published = async {
             // The node acts on an event once, however often it is offered.
-            while self.publish(event.clone(), place.take()).await == Attempt::RateLimited {
+            while self.publish(event.clone(), slot.take()).await == Attempt::RateLimited {
                 let turn = self.pace.turn().await;
                 if signed.elapsed() > FRESH {
                     break;

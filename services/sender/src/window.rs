@@ -21,8 +21,9 @@ pub(crate) struct Window {
     width: AtomicUsize,
 }
 
-/// Held from before the permit is asked for, until a relay has answered.
-pub(crate) struct Place<'a> {
+/// One attempt's slot in the window. It is held from before the permit is asked for, until a relay
+/// has answered.
+pub(crate) struct Slot<'a> {
     window: &'a Window,
     held: Option<SemaphorePermit<'a>>,
     since: Instant,
@@ -34,11 +35,11 @@ impl Window {
     }
 
     /// Callers enter in the order that they came.
-    pub(crate) async fn enter(&self) -> Place<'_> {
-        Place { window: self, held: self.free.acquire().await.ok(), since: Instant::now() }
+    pub(crate) async fn enter(&self) -> Slot<'_> {
+        Slot { window: self, held: self.free.acquire().await.ok(), since: Instant::now() }
     }
 
-    /// False at a bound.
+    /// Returns false if the window is already at its narrowest or widest.
     fn resize(&self, by: isize) -> bool {
         let resized = |width: usize| {
             width.checked_add_signed(by).filter(|width| (NARROWEST..=WIDEST).contains(width))
@@ -47,8 +48,9 @@ impl Window {
     }
 }
 
-impl Place<'_> {
-    /// The attempt got as far as the relays. One that was cancelled says nothing of them.
+impl Slot<'_> {
+    /// Call it once the relays have answered: a prompt answer widens the window. A cancelled
+    /// attempt does not, as it says nothing of the relays' speed.
     pub(crate) fn published(self) {
         if self.since.elapsed() < PROMPT && self.window.resize(1) {
             self.window.free.add_permits(1);
@@ -56,7 +58,7 @@ impl Place<'_> {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
         if self.since.elapsed() >= PROMPT && self.window.resize(-1) {
             self.held.take().into_iter().for_each(SemaphorePermit::forget);
@@ -75,9 +77,9 @@ mod tests {
         assert_eq!(window.free.available_permits(), NARROWEST);
         for (took, reaches) in [(Duration::ZERO, WIDEST), (PROMPT, NARROWEST)] {
             for _ in 0..2 * WIDEST {
-                let mut place = window.enter().await;
-                place.since -= took;
-                place.published();
+                let mut slot = window.enter().await;
+                slot.since -= took;
+                slot.published();
             }
             assert_eq!(window.free.available_permits(), reaches);
         }

@@ -30,8 +30,8 @@ const BATCH: usize = 128;
 /// Each conflict means that another replica made progress, so this many is a very busy case.
 const MAX_CONFLICTS: u32 = 16;
 
-/// Every input waits for the commit in hand, so a connection that hangs must be given up.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Every input waits for the current commit, so one on a connection that hangs must time out.
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Cases {
     pub(crate) bus: Bus,
@@ -130,7 +130,7 @@ impl Cases {
     /// A verdict for each input, in order.
     async fn attempt(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failure> {
         let attempt = AssertUnwindSafe(self.load_step_and_save(batch)).catch_unwind();
-        let attempt = tokio::time::timeout(PATIENCE, attempt).await;
+        let attempt = tokio::time::timeout(COMMIT_TIMEOUT, attempt).await;
         let attempt = attempt.map_err(|_| Failure::Retry("PostgreSQL does not answer".into()))?;
         attempt.unwrap_or_else(|_| Err(Failure::GiveUp("the step panicked".into())))
     }
@@ -188,8 +188,9 @@ impl Waiting {
     }
 }
 
-/// What has happened is applied first, so that no turn is acted on, no timer fires and no permit is
-/// given in ignorance of it.
+/// The order of one dispute's inputs in a commit: events first, then timers and turns, then
+/// requests for a permit. For example, a takeover must be applied before a message to a party is
+/// permitted.
 fn precedence(input: &Input) -> u8 {
     match input {
         Input::Sealed { .. } | Input::TakeReady { .. } => 2,

@@ -1,5 +1,5 @@
-//! Whether a silence can be believed yet. After an outage, the answer that a timer is about to
-//! miss may be waiting on a relay or in our own queue.
+//! Whether timers must wait for a backlog. After an outage, a party may seem silent while their
+//! answer is still on a relay or in our own queue.
 
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ const LONGEST_HOLD: Duration = Duration::from_secs(60);
 /// How long one answer serves, and how long we wait for it.
 const FRESH_FOR: Duration = Duration::from_millis(500);
 
-/// Held timers are looked at far more often, so a check this old belongs to an earlier hold.
+/// While timers are held we check twice a second. So after a gap this long, a new hold has begun,
+/// and gets its own [`LONGEST_HOLD`].
 const FORGET_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{INPUTS, WRITE};
 use tregua_bus::{Bus, Received};
-use tregua_config::{Config, Error, Place};
+use tregua_config::{Config, Error, SettingSource};
 use tregua_domain::review::Answer;
 use tregua_domain::writing::{WriteJob, Written};
 use tregua_domain::{DisputeId, Input};
@@ -48,7 +48,7 @@ impl Writer {
             _ => return Ok(Writer { author: None }),
         };
         let author = Author::from_config(config)?.ok_or_else(|| Error::Invalid {
-            place: Place::Key { file: config.path.clone(), line: None, key: key.into() },
+            place: SettingSource::Key { file: config.path.clone(), line: None, key: key.into() },
             problem: "is \"drafted\", and the judge cannot write. Set `judge.provider` to openai, \
                       openai-compatible or anthropic, or remove the key"
                 .into(),

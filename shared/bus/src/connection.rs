@@ -17,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::DisputeId;
 
 use self::endpoint::Endpoint;
-use crate::streams::Maker;
+use crate::streams::StreamProvisioner;
 use crate::subjects::{INPUTS, Notice, Queue};
 use crate::{BusError, Outgoing, Received, streams};
 
@@ -30,7 +30,7 @@ pub struct Bus {
     pub(crate) client: Client,
     pub(crate) jetstream: jetstream::Context,
     /// Absent when the credentials may not make streams. Session then makes them.
-    maker: Option<Maker>,
+    provisioner: Option<StreamProvisioner>,
     resets: watch::Sender<()>,
     closed: CancellationToken,
     _stream_check: Arc<AbortOnDropHandle<()>>,
@@ -50,13 +50,13 @@ impl Bus {
 
         let jetstream = jetstream::new(client.clone());
         let replicas = replicas.unwrap_or(if server.cluster.is_some() { 3 } else { 1 });
-        let maker = makes_streams.then_some(Maker { replicas });
-        if let Some(maker) = maker {
-            maker.ensure_all(&jetstream).await?;
+        let provisioner = makes_streams.then_some(StreamProvisioner { replicas });
+        if let Some(provisioner) = provisioner {
+            provisioner.ensure_all(&jetstream).await?;
         }
-        let check = tokio::spawn(check_streams(jetstream.clone(), maker, resets.clone()));
+        let check = tokio::spawn(check_streams(jetstream.clone(), provisioner, resets.clone()));
         let _stream_check = Arc::new(AbortOnDropHandle::new(check));
-        Ok(Bus { client, jetstream, maker, resets, closed, _stream_check })
+        Ok(Bus { client, jetstream, provisioner, resets, closed, _stream_check })
     }
 
     /// A client that has made nothing, and its server's address without the credentials.
@@ -102,9 +102,9 @@ impl Bus {
         };
         let mut stored = publish().await;
         if stored.as_ref().is_err_and(|error| error.kind() == PublishErrorKind::StreamNotFound)
-            && let Some(maker) = self.maker
+            && let Some(provisioner) = self.provisioner
         {
-            maker.ensure_all(&self.jetstream).await?;
+            provisioner.ensure_all(&self.jetstream).await?;
             stored = publish().await;
         }
         stored.map(|ack| ack.sequence).map_err(|cause| BusError::unavailable(subject, cause))
@@ -170,7 +170,7 @@ fn check_version(version: &str) -> Result<(), BusError> {
 /// Makes what is missing, if it may, and reports streams that anyone has made anew.
 async fn check_streams(
     jetstream: jetstream::Context,
-    maker: Option<Maker>,
+    provisioner: Option<StreamProvisioner>,
     resets: watch::Sender<()>,
 ) {
     let (mut known, mut reconnections) = (None, resets.subscribe());
@@ -182,8 +182,8 @@ async fn check_streams(
             }
         }
         let _ = tokio::time::timeout(STREAM_CHECK, reconnections.changed()).await;
-        if let Some(maker) = maker
-            && let Err(error) = maker.ensure_all(&jetstream).await
+        if let Some(provisioner) = provisioner
+            && let Err(error) = provisioner.ensure_all(&jetstream).await
         {
             tracing::debug!(%error, "cannot check the streams");
         }

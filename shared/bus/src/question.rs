@@ -22,7 +22,7 @@ const CONCURRENCY: usize = 64;
 
 /// A question that has waited this long for its turn is refused. Working off a backlog whose
 /// askers have given up would only make their next questions late too.
-const PATIENCE: Duration = Duration::from_secs(2);
+const LONGEST_WAIT_FOR_A_SLOT: Duration = Duration::from_secs(2);
 
 impl Bus {
     pub async fn ask<Q: Serialize, A: DeserializeOwned>(
@@ -65,7 +65,7 @@ impl Bus {
         let answer = |request: async_nats::Message| async move {
             let dispute = envelope::dispute_of(&request.payload);
             let answer = async {
-                let slot = tokio::time::timeout(PATIENCE, slots.acquire()).await;
+                let slot = tokio::time::timeout(LONGEST_WAIT_FOR_A_SLOT, slots.acquire()).await;
                 let _slot = slot.map_err(|_| Failure::Retry("too many questions".into()))?;
                 handler(Received::open(&request.payload, 1)?).await
             };

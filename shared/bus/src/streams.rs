@@ -15,8 +15,9 @@ pub(crate) const ACK_WAIT: Duration = Duration::from_secs(15);
 /// A full queue refuses new messages, and its publishers wait.
 const QUEUE_BYTES: i64 = 128 << 20;
 
+/// Creates the streams and consumers that are missing.
 #[derive(Clone, Copy)]
-pub(crate) struct Maker {
+pub(crate) struct StreamProvisioner {
     /// For new streams. One that exists is left as the operator has it.
     pub(crate) replicas: usize,
 }
@@ -28,7 +29,7 @@ pub(crate) async fn consumer(jetstream: &Context, route: Route) -> Result<PullCo
     })
 }
 
-impl Maker {
+impl StreamProvisioner {
     pub(crate) async fn ensure_all(self, jetstream: &Context) -> Result<(), BusError> {
         for route in QUEUES {
             self.queue(jetstream, route).await?;

@@ -24,7 +24,8 @@ use crate::{Bus, BusError, Received, crash_point, envelope};
 const PULL_WAIT: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 
-/// A waiting message holds one of the consumer's slots, so longer waits belong in PostgreSQL.
+/// A message that waits for a retry counts against the consumer's `max_ack_pending`, so longer
+/// waits belong in PostgreSQL.
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
 /// How the cause of [`Failure::needs_newer`] starts.

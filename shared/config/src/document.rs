@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Place};
+use crate::error::{Error, SettingSource};
 use crate::template::PLACEHOLDER;
 use crate::values::{closest, looks_secret};
 use crate::{console, judge, rules, service};
@@ -119,7 +119,7 @@ impl<'a> Table<'a> {
     /// An error about a key that may be absent.
     pub(crate) fn error(&self, name: &str, problem: impl Into<String>) -> Error {
         let (file, key) = (self.document.path.to_owned(), self.key_of(name));
-        let absent = Place::Key { file, line: self.line, key };
+        let absent = SettingSource::Key { file, line: self.line, key };
         self.get(name).map_or(absent, |field| field.place()).error(problem)
     }
 
@@ -168,9 +168,9 @@ impl<'a> Table<'a> {
 }
 
 impl<'a> Field<'a> {
-    pub(crate) fn place(&self) -> Place {
+    pub(crate) fn place(&self) -> SettingSource {
         let file = self.document.path.to_owned();
-        Place::Key { file, line: Some(self.line()), key: self.key.clone() }
+        SettingSource::Key { file, line: Some(self.line()), key: self.key.clone() }
     }
 
     pub(crate) fn error(&self, problem: impl Into<String>) -> Error {

@@ -20,7 +20,7 @@ pub enum Error {
     Syntax { file: PathBuf, line: usize, problem: String },
 
     #[error("{place} {problem}")]
-    Invalid { place: Place, problem: String },
+    Invalid { place: SettingSource, problem: String },
 
     /// A secret that this role needs is not set anywhere.
     #[error("{what} is not set. {fix}")]
@@ -29,7 +29,7 @@ pub enum Error {
 
 /// Where a setting comes from.
 #[derive(Debug, Clone)]
-pub enum Place {
+pub enum SettingSource {
     /// A key that is missing has the line of its table, if that is there.
     Key {
         file: PathBuf,
@@ -39,20 +39,22 @@ pub enum Place {
     Variable(String),
 }
 
-impl Place {
+impl SettingSource {
     pub(crate) fn error(&self, problem: impl Into<String>) -> Error {
         Error::Invalid { place: self.clone(), problem: problem.into() }
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SettingSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Place::Key { file, line: Some(line), key } => {
+            SettingSource::Key { file, line: Some(line), key } => {
                 write!(f, "{}:{line}: `{key}`", file.display())
             }
-            Place::Key { file, line: None, key } => write!(f, "{}: `{key}`", file.display()),
-            Place::Variable(name) => write!(f, "the variable {name}"),
+            SettingSource::Key { file, line: None, key } => {
+                write!(f, "{}: `{key}`", file.display())
+            }
+            SettingSource::Variable(name) => write!(f, "the variable {name}"),
         }
     }
 }

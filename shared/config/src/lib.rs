@@ -26,7 +26,7 @@ use url::Url;
 pub use crate::console::{Console, Evidence};
 use crate::document::{Document, Table};
 pub use crate::env::Env;
-pub use crate::error::{Error, Place};
+pub use crate::error::{Error, SettingSource, SettingSource as Place};
 pub use crate::judge::{Judge, Model, Provider};
 pub use crate::secrets::Secrets;
 pub use crate::service::Service;

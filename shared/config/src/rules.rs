@@ -6,7 +6,7 @@ use tregua_domain::rules::Solver;
 use tregua_domain::{Catalogs, Language, PubKey, Rules};
 
 use crate::document::{Field, Table};
-use crate::error::{Error, Place};
+use crate::error::{Error, SettingSource};
 use crate::values::{duration, not_one_of, one_of, parse_pubkey};
 
 pub(crate) const MEDIATION_KEYS: &[&str] = &[
@@ -39,7 +39,7 @@ const CENTURY: Duration = Duration::from_hours(36_525 * 24);
 const TAKE_DELAY: Duration = Duration::from_secs(3);
 
 /// Each solver's and observer's key, and where it is written.
-pub(crate) type Recipients = Vec<(PubKey, Place)>;
+pub(crate) type Recipients = Vec<(PubKey, SettingSource)>;
 
 pub(crate) fn read(
     root: &Table,

@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tregua_domain::PubKey;
 
 use crate::document::Table;
-use crate::error::{Error, Place};
+use crate::error::{Error, SettingSource};
 use crate::rules::Recipients;
 use crate::{Env, Judge, Provider, text, values};
 
@@ -28,11 +28,11 @@ pub struct Secrets {
 enum Source {
     /// The variable, or the file that `<NAME>_FILE` names.
     Variable(String),
-    File(PathBuf, Place),
-    Inline(SecretString, Place),
+    File(PathBuf, SettingSource),
+    Inline(SecretString, SettingSource),
 }
 
-type Found = Option<(SecretString, Place)>;
+type Found = Option<(SecretString, SettingSource)>;
 
 impl Secrets {
     /// Tregua's Nostr identity.
@@ -121,7 +121,9 @@ impl Secrets {
         let files = sources.map(|source| match source {
             Source::Variable(name) => file_of(name),
             Source::File(path, _) => Some(path.clone()),
-            Source::Inline(url, Place::Key { file, .. }) if has_password(url) => Some(file.clone()),
+            Source::Inline(url, SettingSource::Key { file, .. }) if has_password(url) => {
+                Some(file.clone())
+            }
             Source::Inline(..) => None,
         });
         let api_key = self.judge_api_key.as_ref().and_then(|(_, name)| file_of(name));
@@ -149,13 +151,13 @@ impl Secrets {
     }
 
     fn variable(&self, name: &str) -> Result<Found, Error> {
-        let (place, file_name) = (Place::Variable(name.into()), format!("{name}_FILE"));
+        let (place, file_name) = (SettingSource::Variable(name.into()), format!("{name}_FILE"));
         match (self.env.get(name), self.env.get(&file_name)) {
             (Some(_), Some(_)) => {
                 Err(place.error(format!("and {file_name} are both set. Unset one")))
             }
             (Some(value), None) => Ok(Some((value.into(), place))),
-            (None, Some(path)) => read_file(path.as_ref(), Place::Variable(file_name)),
+            (None, Some(path)) => read_file(path.as_ref(), SettingSource::Variable(file_name)),
             (None, None) => Ok(None),
         }
     }
@@ -186,7 +188,7 @@ fn private_key_sources(tregua: &Table, serbero: &Table) -> Result<Vec<Source>, E
     Ok(sources)
 }
 
-fn read_file(path: &std::path::Path, place: Place) -> Result<Found, Error> {
+fn read_file(path: &std::path::Path, place: SettingSource) -> Result<Found, Error> {
     // A relative "path" that does not exist may be the secret itself, in the wrong variable.
     let is_path = path.is_absolute() || path.exists();
     let shown = if is_path { path.display().to_string() } else { "a file".into() };

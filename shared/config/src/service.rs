@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use crate::document::Table;
-use crate::error::{Error, Place};
+use crate::error::{Error, SettingSource};
 use crate::{Env, values};
 
 pub(crate) const TREGUA_KEYS: &[&str] = &[
@@ -63,5 +63,5 @@ fn log_filter_in(env: &Env) -> Result<Option<String>, Error> {
     let Some((name, text)) = set else { return Ok(None) };
     values::log_filter(text)
         .map(Some)
-        .map_err(|problem| Place::Variable(name.into()).error(problem))
+        .map_err(|problem| SettingSource::Variable(name.into()).error(problem))
 }

@@ -1,4 +1,4 @@
-//! Spares every turn the wait for a model that is down, and notices when it is back.
+//! A circuit breaker: calls to a model that is down fail at once, until a probe finds it back.
 
 use std::time::{Duration, Instant};
 

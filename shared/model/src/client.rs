@@ -21,7 +21,8 @@ use crate::{Answers, Error, Questionnaire};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 
-/// A longer wait is not spent holding a slot: the call fails, and the breaker keeps the time.
+/// If the server asks for a longer wait, the call fails and frees its slot. The circuit breaker
+/// then refuses calls until that time.
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
 /// What a chat model is told of the fields that [`Questionnaire::schema`] adds to each question.

@@ -6,7 +6,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{StatusCode, redirect};
 use secrecy::ExposeSecret;
 use serde_json::Value;
-use tregua_config::{Config, Model, Place, Provider};
+use tregua_config::{Config, Model, Provider, SettingSource};
 use url::{Host, Url};
 
 use crate::Error;
@@ -96,7 +96,7 @@ fn headers(config: &Config, model: &Model) -> Result<HeaderMap, tregua_config::E
     let Some(key) = config.secrets.judge_api_key()? else { return Ok(headers) };
     let secret = |text: &str| {
         let mut value = HeaderValue::from_str(text).map_err(|_| tregua_config::Error::Invalid {
-            place: Place::Variable(model.api_key_env.clone()),
+            place: SettingSource::Variable(model.api_key_env.clone()),
             problem: "holds a line break or a control character. Set it to the key alone".into(),
         })?;
         value.set_sensitive(true);

@@ -16,7 +16,7 @@ pub use crate::client::{Client, Task};
 pub use crate::data::transcript;
 pub use crate::error::Error;
 pub use crate::prompt::Prompt;
-pub use crate::questions::{Answer, Answers, Questionnaire};
+pub use crate::questions::{Answers, Choice, Choice as Answer, Questionnaire};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

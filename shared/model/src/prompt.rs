@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::ErrorKind;
 
 use sha2::{Digest, Sha256};
-use tregua_config::{Config, Error, Place, text};
+use tregua_config::{Config, Error, SettingSource, text};
 
 use crate::questions::overlay;
 
@@ -14,7 +14,7 @@ pub struct Prompt {
     file: &'static str,
     text: String,
     hash: String,
-    setting: Place,
+    setting: SettingSource,
     fallbacks: Vec<String>,
 }
 
@@ -58,11 +58,11 @@ impl Prompt {
     }
 }
 
-pub(crate) fn setting(config: &Config, key: &str) -> Place {
-    Place::Key { file: config.path.clone(), line: None, key: key.into() }
+pub(crate) fn setting(config: &Config, key: &str) -> SettingSource {
+    SettingSource::Key { file: config.path.clone(), line: None, key: key.into() }
 }
 
-fn fault(place: Place, file: &str, problem: impl fmt::Display) -> Error {
+fn fault(place: SettingSource, file: &str, problem: impl fmt::Display) -> Error {
     let problem = format!("has a faulty {file}: {problem}. Correct the file, or remove it");
     Error::Invalid { place, problem }
 }

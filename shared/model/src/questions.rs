@@ -18,10 +18,11 @@ pub struct Questionnaire {
 }
 
 /// One for each question, by its name.
-pub type Answers = BTreeMap<String, Answer>;
+pub type Answers = BTreeMap<String, Choice>;
 
+/// The option that a model chose for one question.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Answer {
+pub struct Choice {
     /// One of the question's options.
     pub option: String,
     pub confidence: f32,
@@ -103,7 +104,7 @@ impl Questionnaire {
             let option = field("").as_str().map_or_else(|| field("").to_string(), str::to_owned);
             let message = field("_message").as_u64().and_then(|number| number.try_into().ok());
             let answer = question.answer(&option, field("_confidence").as_f64())?;
-            Ok((question.name.clone(), Answer { message: message.map(MessageId), ..answer }))
+            Ok((question.name.clone(), Choice { message: message.map(MessageId), ..answer }))
         };
         self.questions.iter().map(answer).collect()
     }
@@ -145,12 +146,12 @@ impl Question {
         self.options.len() == 2 && self.option("true").and(self.option("false")).is_some()
     }
 
-    pub(crate) fn answer(&self, option: &str, confidence: Option<f64>) -> Result<Answer, Error> {
+    pub(crate) fn answer(&self, option: &str, confidence: Option<f64>) -> Result<Choice, Error> {
         let lacks = |what| Error::malformed(format!("`{}` has no {what}", self.name));
         let option = self.option(option).ok_or_else(|| lacks("valid option"))?.to_owned();
         let confidence = confidence.filter(|figure| (0.0..=1.0).contains(figure));
         let confidence = confidence.ok_or_else(|| lacks("confidence from 0 to 1"))? as f32;
-        Ok(Answer { option, confidence, message: None })
+        Ok(Choice { option, confidence, message: None })
     }
 
     /// Even a strict mode may change an option's letter case.

@@ -80,14 +80,14 @@ pub(crate) struct Evaluation {
     /// The row of the last message that it read.
     pub(crate) upto: i64,
     /// By the name of the fact.
-    pub(crate) answers: BTreeMap<String, Answer>,
+    pub(crate) answers: BTreeMap<String, JudgeAnswer>,
     /// Serbero decided to send nothing.
     pub(crate) waits: bool,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Answer {
+pub(crate) enum JudgeAnswer {
     Noul {
         p_yes: f32,
     },

@@ -29,7 +29,8 @@ impl Folder {
 
         let lock_path = path.join(OWNER_LOCK);
         let lock = open_private(&lock_path)?;
-        // `published_url` takes the lock for an instant, so one refusal proves nothing.
+        // Try several times: `published_url` in another process takes the lock for an instant,
+        // without owning the folder.
         for _ in 0..10 {
             if acquired(lock.try_lock(), &lock_path)? {
                 remove_if_present(&path.join(URL))?;

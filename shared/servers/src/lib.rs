@@ -3,7 +3,6 @@
 //!
 //! It knows nothing of what they store, and speaks neither's protocol.
 
-mod annex;
 mod client;
 mod error;
 mod folder;
@@ -12,6 +11,7 @@ mod orphan;
 mod postgres;
 mod process;
 mod programs;
+mod short_path;
 
 use std::path::Path;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::Error;
 use crate::folder::{Folder, check_owner, read_if_present};
-use crate::orphan::Vacancy;
+use crate::orphan::ServerLock;
 use crate::process::{self, Process};
 use crate::programs::Search;
 
@@ -72,12 +72,12 @@ impl Nats {
 }
 
 async fn launch(program: &Path, folder: &Folder, endpoint: &Endpoint) -> Result<Process, Error> {
-    let vacancy = Vacancy::secure(folder).await?;
+    let server_lock = ServerLock::acquire(folder).await?;
     folder.write(CONFIG, &endpoint.config())?;
     let mut command = process::command(program);
     command.arg("--config").arg(folder.path().join(CONFIG));
     command.args(["--jetstream", "--store_dir"]).arg(folder.path());
-    let mut process = Process::spawn("nats-server", command, folder, vacancy)?;
+    let mut process = Process::spawn("nats-server", command, folder, server_lock)?;
     process.until_ready(|process| process.log().contains("Server is ready")).await?;
     Ok(process)
 }

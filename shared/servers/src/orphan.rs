@@ -19,14 +19,14 @@ use crate::process::{POLL, STOP_TIMEOUT, signal};
 
 const SERVER_LOCK: &str = "server.lock";
 
-/// Proof that no earlier server is alive in a folder.
-pub(crate) struct Vacancy {
+/// The lock on a folder's lock file. Holding it proves that no earlier server is alive there.
+pub(crate) struct ServerLock {
     lock: File,
     pub(crate) previous_pid: Option<u32>,
 }
 
-impl Vacancy {
-    pub(crate) async fn secure(folder: &Folder) -> Result<Self, Error> {
+impl ServerLock {
+    pub(crate) async fn acquire(folder: &Folder) -> Result<Self, Error> {
         let path = folder.path().join(SERVER_LOCK);
         let lock = open_private(&path)?;
         let record = read_if_present(&path)?.unwrap_or_default();

@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 
 use crate::error::{Error, cannot};
 use crate::folder::{Folder, open_private, read_if_present};
-use crate::orphan::Vacancy;
+use crate::orphan::ServerLock;
 
 pub(crate) const POLL: Duration = Duration::from_millis(20);
 pub(crate) const STOP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -41,21 +41,21 @@ impl Process {
         program: &'static str,
         mut command: Command,
         folder: &Folder,
-        vacancy: Vacancy,
+        server_lock: ServerLock,
     ) -> Result<Self, Error> {
         let log = folder.path().join(format!("{program}.log"));
         if log.exists() {
             fs::rename(&log, log.with_extension("log.1")).map_err(cannot("rotate", &log))?;
         }
         command.stderr(open_private(&log)?);
-        let child = vacancy
+        let child = server_lock
             .stdin()
             .and_then(|stdin| command.stdin(stdin).spawn())
             .map_err(cannot("start", Path::new(command.as_std().get_program())))?;
         // A child has an id until it has been awaited.
         let pid = child.id().unwrap_or_default();
         let process = Self { program, child, pid, log };
-        vacancy.hand_to(pid, folder.path())?;
+        server_lock.hand_to(pid, folder.path())?;
         Ok(process)
     }
 

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use crate::{InboxKey, Store, StoreError};
 
 impl InboxKey {
-    /// Stands for telling the solvers that `dispute` has lapsed, which is done once.
+    /// A made-up inbox key, so that the solvers are told only once that `dispute` has lapsed.
     pub fn lapsed(dispute: DisputeId) -> InboxKey {
         let mut event = [0; 32];
         event[..16].copy_from_slice(dispute.0.as_bytes());

@@ -31,7 +31,7 @@ WITH changes AS (
 ), erased AS (
     -- Evidence goes with its message. The first test spares the table a scan, whatever the plan.
     DELETE FROM messages WHERE (TABLE erasing) IS NOT NULL AND dispute_id = ANY ((TABLE erasing)::uuid[])
-), unburied AS (
+), letters_erased AS (
     DELETE FROM dead_letters WHERE (TABLE erasing) IS NOT NULL AND dispute_id = ANY ((TABLE erasing)::uuid[])
 ), audited AS (
     INSERT INTO audit

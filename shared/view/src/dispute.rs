@@ -5,7 +5,7 @@ use tregua_domain::brief::{self, Occasion, SectionId};
 use tregua_domain::case::Message;
 use tregua_domain::writing::ReviewedBrief;
 use tregua_domain::{Attachment, Case, Language, MessageId, Party, Reason, Time, Words};
-use tregua_store::views::{Dossier, File, FileState, Standing};
+use tregua_store::views::{Dossier, File, FileState, Responsibility};
 use url::Url;
 
 use crate::image_type;
@@ -117,19 +117,23 @@ impl Dispute {
 
 impl Brief {
     /// Its first line, a call to the solvers, is kept only while it holds; so is the escrow's.
-    fn now(case: &Case, standing: Standing, now: Time) -> Option<Brief> {
+    fn now(case: &Case, standing: Responsibility, now: Time) -> Option<Brief> {
         let session = case.session.as_ref().filter(|session| session.order.is_some())?;
         let call = match standing {
-            Standing::HandedOff => {
+            Responsibility::HandedOff => {
                 session.stage().handoff().map(|it| Occasion::HandedOff(it.reason))
             }
-            Standing::Invited => session.stage().invitation().map(|it| Occasion::Invited(it.path)),
+            Responsibility::Invited => {
+                session.stage().invitation().map(|it| Occasion::Invited(it.path))
+            }
             _ => None,
         };
         let occasion = call.unwrap_or(Occasion::HandedOff(Reason::Uncertain));
         let mut brief = Brief::of(&brief::Brief::of(case, occasion, now));
         brief.summary.drain(..usize::from(call.is_none()));
-        brief.summary.retain(|line| standing != Standing::Ended || !line.starts_with("Escrow"));
+        brief
+            .summary
+            .retain(|line| standing != Responsibility::Ended || !line.starts_with("Escrow"));
         Some(brief)
     }
 

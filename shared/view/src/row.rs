@@ -4,14 +4,14 @@ use serde::Serialize;
 use tregua_domain::rules::ESCROW_MARGIN;
 use tregua_domain::time::spoken;
 use tregua_domain::{Case, DisputeId, Reason, SessionState, Status, Time};
-use tregua_store::views::Standing;
+use tregua_store::views::Responsibility;
 
 use crate::{rfc3339, sentence};
 
 #[derive(Debug, Serialize)]
 pub struct Row {
     pub id: DisputeId,
-    pub standing: Standing,
+    pub standing: Responsibility,
     pub needs_a_person: bool,
     /// On the node.
     pub status: Status,
@@ -32,7 +32,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn of(case: &Case, standing: Standing, now: Time) -> Row {
+    pub fn of(case: &Case, standing: Responsibility, now: Time) -> Row {
         let handoff = case.stage().handoff();
         let left = case.escrow_lapses_at().since(now).as_secs();
         Row {
@@ -44,14 +44,14 @@ impl Row {
             handoff_reason: handoff.map(|handoff| handoff.reason),
             amount: case.order().map(|order| order.fiat()),
             opened_at: case.opened_at,
-            escrow_secs_left: (standing != Standing::Ended).then_some(left),
+            escrow_secs_left: (standing != Responsibility::Ended).then_some(left),
             escrow_is_assumed: case.order().and_then(|order| order.escrow_ends_at).is_none(),
             now,
             handed_off_at: handoff.map(|handoff| handoff.at),
         }
     }
 
-    pub fn all(cases: &[(Case, Standing)], now: Time) -> Vec<Row> {
+    pub fn all(cases: &[(Case, Responsibility)], now: Time) -> Vec<Row> {
         cases.iter().map(|(case, standing)| Row::of(case, *standing, now)).collect()
     }
 
@@ -61,25 +61,25 @@ impl Row {
 
     pub fn headline(&self) -> &'static str {
         match self.standing {
-            Standing::Untaken | Standing::HandedOff => "Needs a person",
-            Standing::Mediating | Standing::Invited => "With Tregua",
-            Standing::WithSolver => "With a solver",
-            Standing::Ended => "Ended",
+            Responsibility::Untaken | Responsibility::HandedOff => "Needs a person",
+            Responsibility::Mediating | Responsibility::Invited => "With Tregua",
+            Responsibility::WithSolver => "With a solver",
+            Responsibility::Ended => "Ended",
         }
     }
 
     pub fn detail(&self) -> String {
         let reason = self.handoff_reason.map(sentence);
         match self.standing {
-            Standing::Untaken => "Nobody has taken it".into(),
-            Standing::HandedOff => {
+            Responsibility::Untaken => "Nobody has taken it".into(),
+            Responsibility::HandedOff => {
                 let waited = spoken(self.now.since(self.handed_off_at.unwrap_or(self.now)));
                 format!("{}, waiting {waited}", reason.unwrap_or_default())
             }
-            Standing::Mediating => "Asking the parties".into(),
-            Standing::Invited => "Invited to settle it".into(),
-            Standing::WithSolver => reason.unwrap_or_else(|| "Taken with no handoff".into()),
-            Standing::Ended => ending(self.status).into(),
+            Responsibility::Mediating => "Asking the parties".into(),
+            Responsibility::Invited => "Invited to settle it".into(),
+            Responsibility::WithSolver => reason.unwrap_or_else(|| "Taken with no handoff".into()),
+            Responsibility::Ended => ending(self.status).into(),
         }
     }
 
@@ -103,9 +103,9 @@ impl Row {
     /// A class of the style sheet.
     pub fn tone(&self) -> &'static str {
         match self.standing {
-            Standing::Untaken | Standing::HandedOff => "alert",
-            Standing::Mediating | Standing::Invited => "calm",
-            Standing::WithSolver | Standing::Ended => "plain",
+            Responsibility::Untaken | Responsibility::HandedOff => "alert",
+            Responsibility::Mediating | Responsibility::Invited => "calm",
+            Responsibility::WithSolver | Responsibility::Ended => "plain",
         }
     }
 }

@@ -20,13 +20,14 @@ use tregua_mostro::{BLOB_OVERHEAD, open_blob};
 
 use self::download::{Downloader, Fault};
 
-/// Each is held in memory twice, sealed and open.
+/// Few files at once, as each is held in memory twice: encrypted and decrypted.
 const FILES_IN_FLIGHT: usize = 4;
 
 /// Well within session's lease, after which it asks again.
 const HOLD_EVERY: Duration = Duration::from_secs(5);
 
-/// A third longer in base64, and so well under NATS's 1 MB a message.
+/// The bytes in one part of a file. Base64 adds a third, which is still well under NATS's 1 MB a
+/// message.
 const PART: usize = 256 * 1024;
 
 pub struct Fetcher {

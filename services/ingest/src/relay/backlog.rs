@@ -87,7 +87,8 @@ impl Follower<'_> {
         receipts
     }
 
-    /// Returns whether a crowded second may hide new disputes.
+    /// Returns whether one second has more disputes than the relay gives in a page. NIP-01 pages by
+    /// the second, so the rest of them cannot be asked for.
     async fn read_all(&self, pass: Pass) -> Result<bool, RelayError> {
         let (ingest, url) = (self.ingest, self.reader.connection.url());
         ingest.progress.update(url, |relay| relay.caught_up &= pass == Pass::Routine);
@@ -95,7 +96,8 @@ impl Follower<'_> {
             Pass::Recovery => *lock(&self.seen) = Seen::default(),
             Pass::Routine => lock(&self.seen).begin_read(),
         }
-        // Session may be away, and only the channels have to wait for it.
+        // The channels need session's watch list. The node's events are read meanwhile, in case
+        // session is down.
         let channels = async {
             ingest.refresh_watch_list().await;
             let authors = lock(&ingest.decoder).channels();
@@ -123,7 +125,8 @@ impl Follower<'_> {
         Ok(crowded)
     }
 
-    /// A dispute that is taken or ended moves to a later second, and uncovers another.
+    /// Reads such an overfull second again and again. A dispute that is taken or ended gets a later
+    /// date, which makes room in the page for one that we have not seen.
     async fn read_behind_the_crowd(&self, until: Instant) -> Result<(), RelayError> {
         let status = Status::Initiated.to_string();
         let untaken = self.ingest.of_node(DISPUTE).custom_tag(SingleLetterTag::LOWERCASE_S, status);
@@ -149,7 +152,8 @@ impl Follower<'_> {
             for event in &events {
                 if let Some((dispute, Input::Revision(revision))) = self.decode(event, true).await {
                     disputes.insert(dispute);
-                    // An ending may be left out as history, which the next read must judge anew.
+                    // An ended dispute is forwarded only while session lists it. That can change,
+                    // so its event is not marked as seen.
                     if !revision.status.is_ended() {
                         self.done_with(event);
                     }

@@ -20,7 +20,8 @@ use super::Follower;
 use super::reader::{PAGE, QUERY_WIDTH, oldest_first};
 use crate::lock;
 
-/// With one more that is new, one that merges, two for the node and two queries, this makes 12.
+/// The most subscriptions for channels, at rest. Six more may be open: a new group, a merge under
+/// way, two for the node and two queries. That makes 12 on a connection.
 const GROUPS: usize = 6;
 
 /// How often channels are read that no subscription has room for.
@@ -40,7 +41,7 @@ struct Groups<'a> {
     follower: &'a Follower<'a>,
     /// Largest first.
     open: Vec<Group>,
-    /// How many the relay has room for, with some to spare.
+    /// How many groups the relay allows, less the subscriptions that queries and merges need.
     room: usize,
     /// Channels that need more than one page. They are read aside, so that they delay no others.
     unread: UnboundedSender<Authors>,
@@ -100,7 +101,8 @@ impl Groups<'_> {
         }
     }
 
-    /// Lets go of what is closed or no longer wanted, and returns what no group follows.
+    /// Drops the groups that are closed or no longer wanted, and returns the channels that have no
+    /// subscription.
     fn uncovered(&mut self, mut wanted: Authors) -> Authors {
         self.open.retain(|group| !group.subscription.has_ended());
         for group in &mut self.open {

@@ -39,7 +39,7 @@ pub(crate) async fn serve(ingest: Arc<Ingest>, connection: Connection) -> RelayE
     let (live, events) = mpsc::channel(LIVE_BUFFER);
     let follower =
         Follower { ingest: &ingest, reader: &presence.reader, live, seen: Mutex::default() };
-    // In this order, a new channel's stored messages go before its live ones.
+    // Polled in this order, so that a new channel's stored messages go before its live ones.
     let Err(error) = tokio::select! {
         biased;
         outcome = follower.follow() => outcome,

@@ -11,7 +11,7 @@ use tregua_mostro::relay::{Connection, RelayError};
 
 pub(super) const PAGE: usize = 500;
 
-/// A shorter page is taken to be whole.
+/// A page with fewer events than this is taken not to have been cut by the relay.
 const LOWEST_CAP: usize = 10;
 
 /// The most authors in a subscription, until the relay objects.
@@ -72,7 +72,8 @@ impl Reader {
         Read { reader: self, parts: [filter].into(), most, crowded: false }
     }
 
-    /// Relays do not say that they cut a page. One that is shorter than another was not cut.
+    /// Relays do not say when they cut a page at their limit. A page that is shorter than an
+    /// earlier one must be under that limit.
     pub(super) fn may_be_cut(&self, page: &[Event]) -> bool {
         let length = page.len().min(PAGE);
         length >= self.longest_page.fetch_max(length, Ordering::Relaxed)

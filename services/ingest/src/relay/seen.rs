@@ -1,4 +1,5 @@
-//! The events that one connection has brought since the last doubt.
+//! The events that one connection has delivered since it was opened, or since NATS last may have
+//! lost messages.
 //!
 //! Opening and forwarding them all at every routine read would keep an idle installation busy. When
 //! they are many, each read repeats a share of them, in turn. An event that is new is never passed over.
@@ -7,15 +8,16 @@ use std::collections::HashSet;
 
 use nostr_sdk::prelude::EventId;
 
-/// Up to this many are all repeated at every read.
+/// With no more events than this, every read forwards them all.
 const FEW: usize = 2_000;
 
-/// At a read every five minutes, each event is repeated hourly.
+/// With more, each read forwards one of this many shares. At a read every five minutes, that
+/// repeats each event hourly.
 const SHARES: u8 = 12;
 
 #[derive(Default)]
 pub(super) struct Seen {
-    /// From before this read. What the read does not meet again is forgotten at the next.
+    /// The events seen before the current read. One that this read does not see is then forgotten.
     earlier: HashSet<EventId>,
     latest: HashSet<EventId>,
     share: u8,

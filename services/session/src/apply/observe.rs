@@ -12,7 +12,8 @@ use tregua_telemetry::{begin_trace, discard_span, metrics, rename_span};
 pub(super) struct Before {
     input: &'static str,
     has_root: bool,
-    /// Such steps come again and again, and are worth a span only if something came of them.
+    /// A timer, or an input to an ended dispute. These recur, so they get a span only if they had
+    /// an effect.
     is_routine: bool,
     messages: usize,
 }
@@ -89,7 +90,8 @@ impl Report {
     }
 }
 
-/// It had ended when it was first seen. A node may have thousands of these.
+/// Whether the dispute had ended when we first saw it. A node may have thousands of these, and they
+/// get no trace.
 fn is_history(case: &Case) -> bool {
     case.lifecycle == Lifecycle::Resolved && !case.alerted && case.holder.is_none()
 }

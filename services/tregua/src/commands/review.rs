@@ -19,7 +19,7 @@ use crate::cli::Installation;
 use crate::exit::Usage;
 
 const LIMITS: Limits = Limits { rounds: 4, calls: 64 };
-const PATIENCE: Duration = Duration::from_mins(10);
+const REVIEW_TIMEOUT: Duration = Duration::from_mins(10);
 const MAX_FILE_BYTES: usize = 256 * 1024;
 
 #[derive(clap::Args)]
@@ -51,7 +51,10 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let sections = document.sections.into_iter().map(|(name, text)| (name.into(), text));
     let mut review = Review::of(sections, LIMITS);
     if let Some(author) = &author {
-        if tokio::time::timeout(PATIENCE, converge(&mut review, author, &checks)).await.is_err() {
+        if tokio::time::timeout(REVIEW_TIMEOUT, converge(&mut review, author, &checks))
+            .await
+            .is_err()
+        {
             anstream::eprintln!("warning: the review was stopped after ten minutes.");
         }
     } else {

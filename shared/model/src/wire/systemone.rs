@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use tregua_config::Model;
 
 use crate::questions::Question;
-use crate::{Answer, Answers, Error, Questionnaire, data};
+use crate::{Answers, Choice, Error, Questionnaire, data};
 
 pub(crate) const PATH: &str = "/v1/systemone";
 pub(crate) const HEALTH_PATH: &str = "/v1/models";
@@ -34,7 +34,7 @@ pub(crate) fn answers(asked: &Questionnaire, reply: &Value) -> Result<Answers, E
     asked.questions.iter().map(named).collect()
 }
 
-fn answer(question: &Question, given: &Value) -> Result<Answer, Error> {
+fn answer(question: &Question, given: &Value) -> Result<Choice, Error> {
     if question.is_yes_or_no() {
         return match given["noul"].as_f64() {
             Some(yes) if yes >= 0.5 => question.answer("true", Some(yes)),

@@ -22,7 +22,8 @@ const MAX_ANNOUNCED: usize = 8;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
-/// For a relay that connects but will not serve us, as each try costs it a whole read.
+/// The longest back-off for a relay that connects but refuses our requests. It is long because each
+/// new connection reads the whole backlog.
 const LONGEST_RETRY_AFTER_REFUSAL: Duration = Duration::from_mins(1);
 
 /// A connection that lasts this long clears the count of failures.

@@ -17,10 +17,10 @@ pub struct Probe {
 
 /// Connects, logs in if asked to, and reads what the node says of itself. It publishes nothing.
 pub async fn probe(url: &RelayUrl, keys: &Keys, node: PublicKey) -> Result<Probe, RelayError> {
-    const PATIENCE: Duration = Duration::from_secs(10);
+    const QUERY_TIMEOUT: Duration = Duration::from_secs(10);
     let connection = Connection::open(url, keys).await?;
     let asked = Instant::now();
-    let events = tokio::time::timeout(PATIENCE, connection.fetch(about(node))).await;
+    let events = tokio::time::timeout(QUERY_TIMEOUT, connection.fetch(about(node))).await;
     let events = events.map_err(|_| RelayError::Silent)??;
     let info = |event| NodeInfo::decode(event, node).ok();
     Ok(Probe {

@@ -14,10 +14,10 @@ use tokio_util::sync::CancellationToken;
 use super::RelayError;
 use super::error::shown;
 
-/// Twice the largest event that NIP-44 can make.
+/// The largest event that we read: twice the largest that NIP-44 can make.
 const MAX_EVENT_BYTES: usize = 192 << 10;
 
-/// Several times what we ever ask for.
+/// The most stored events kept for one request: several times what we ever ask for.
 const MAX_STORED: usize = 5_000;
 
 /// The first live subscriptions follow the node. Any relay has room for this many.
@@ -105,7 +105,8 @@ impl Routes {
             Ok(RelayMessage::Event { subscription_id, event }) => {
                 let mut event = event.into_owned();
                 if frame.len() > MAX_EVENT_BYTES {
-                    // Emptied, it fails every check, yet still counts towards a full page.
+                    // An oversized event is emptied and not dropped. It then fails verification,
+                    // but the reader can still tell that the page was full.
                     (event.content, event.tags) = Default::default();
                 }
                 if let Some((live, event)) = self.store(&subscription_id, event) {
@@ -159,7 +160,7 @@ impl Routes {
 
     fn log(&self, notice: String, is_refusal: bool) {
         let mut logged = lock(&self.logged);
-        // Chatter may use only half the room, so that it cannot hide a refusal.
+        // Other notices may use only half of the limit, so that a refusal is still logged.
         let room = if is_refusal { MAX_REMEMBERED } else { MAX_REMEMBERED / 2 };
         if logged.len() >= room || !logged.insert(notice.clone()) {
             return;

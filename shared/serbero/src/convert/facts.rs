@@ -3,7 +3,7 @@
 use tregua_domain::Party;
 use tregua_domain::facts::{FACTS, Fact, Reading};
 
-use crate::record::{Answer, Evaluation};
+use crate::record::{Evaluation, JudgeAnswer};
 
 /// Each fact comes from the last turn that asked about it. Serbero does not store which message
 /// states a fact, nor whose words raised a fraud signal or set the topic.
@@ -19,11 +19,11 @@ pub(super) fn reading(turns: &[&Evaluation], party: Party) -> Reading {
     reading
 }
 
-fn likeliest(answer: &Answer) -> Option<(&str, f32)> {
+fn likeliest(answer: &JudgeAnswer) -> Option<(&str, f32)> {
     let probabilities = match answer {
-        Answer::Noul { p_yes } => return Some(("true", *p_yes)),
-        Answer::Choice { probabilities } => probabilities,
-        Answer::Other => return None,
+        JudgeAnswer::Noul { p_yes } => return Some(("true", *p_yes)),
+        JudgeAnswer::Choice { probabilities } => probabilities,
+        JudgeAnswer::Other => return None,
     };
     let (option, probability) = probabilities.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
     Some((option, probability / probabilities.values().sum::<f32>()))

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use nix::unistd::{User, geteuid};
 use tokio::process::Command;
 
-use crate::annex::Annex;
 use crate::error::{Error, cannot};
 use crate::process;
 use crate::programs::{PostgresInstall, library_path};
+use crate::short_path::ShortPath;
 
 /// Safe Rust can pass only the three standard descriptors, so a shell moves one out of the way.
 const MOVE_STDOUT_TO_FD_7: &str = r#"exec "$@" 7<&1 >/dev/null"#;
@@ -36,17 +36,17 @@ impl Launcher {
     pub(super) fn new(
         install: PostgresInstall,
         cluster: &Path,
-        annex: Option<&Annex>,
+        short_path: Option<&ShortPath>,
     ) -> Result<Self, Error> {
         let account = geteuid().is_root().then(|| Account::for_cluster(cluster)).transpose()?;
         if !is_hidden(&install) {
             return Ok(Self { bin: install.bin, tree: install.tree, account });
         }
         // PostgreSQL resolves the real path of its programs, so a descriptor cannot help here.
-        if let (Some(tree), Some(annex)) = (&install.tree, annex)
+        if let (Some(tree), Some(short_path)) = (&install.tree, short_path)
             && let Ok(bin) = install.bin.strip_prefix(tree)
         {
-            let mirror = annex.mirror(tree)?;
+            let mirror = short_path.mirror(tree)?;
             return Ok(Self { bin: mirror.join(bin), tree: Some(mirror), account });
         }
         Err(Error::Root(format!(

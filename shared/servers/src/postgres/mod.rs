@@ -5,12 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use self::launcher::{Launcher, is_hidden};
-use crate::annex::Annex;
 use crate::error::{Error, cannot};
 use crate::folder::{Folder, check_owner, read_if_present, remove_if_present};
-use crate::orphan::Vacancy;
+use crate::orphan::ServerLock;
 use crate::process::Process;
 use crate::programs::{PostgresInstall, Search};
+use crate::short_path::ShortPath;
 
 pub(crate) const FOLDER: &str = "postgres";
 const USER: &str = "tregua";
@@ -35,7 +35,7 @@ const SETTINGS: [&str; 6] = [
 pub struct Postgres {
     // Fields drop in order: the server stops before its folder is free for another owner.
     process: Process,
-    _annex: Option<Annex>,
+    _short_path: Option<ShortPath>,
     _folder: Folder,
     url: String,
 }
@@ -59,28 +59,29 @@ impl Postgres {
         let folder = Folder::claim(&data_dir.as_ref().join(FOLDER)).await?;
         let cluster = folder.path().join("data");
         let install = choose(installs, &cluster)?;
-        let mut vacancy = Vacancy::secure(&folder).await?;
+        let mut server_lock = ServerLock::acquire(&folder).await?;
 
         let fits_url = cluster.join(SOCKET).to_str().is_some_and(|s| s.len() <= MAX_SOCKET_PATH);
-        let annex = (!fits_url || is_hidden(&install)).then(|| Annex::of(&folder)).transpose()?;
-        let url = match &annex {
-            Some(annex) if !fits_url => socket_url(&annex.shortcut(&cluster)?),
+        let short_path =
+            (!fits_url || is_hidden(&install)).then(|| ShortPath::of(&folder)).transpose()?;
+        let url = match &short_path {
+            Some(short_path) if !fits_url => socket_url(&short_path.shortcut(&cluster)?),
             _ => socket_url(&cluster),
         };
-        let launcher = Launcher::new(install, &cluster, annex.as_ref())?;
+        let launcher = Launcher::new(install, &cluster, short_path.as_ref())?;
 
         if !cluster.exists() {
-            create_cluster(&launcher, &folder, &cluster, vacancy).await?;
-            vacancy = Vacancy::secure(&folder).await?;
+            create_cluster(&launcher, &folder, &cluster, server_lock).await?;
+            server_lock = ServerLock::acquire(&folder).await?;
         }
-        clear_stale_locks(&cluster, &vacancy)?;
+        clear_stale_locks(&cluster, &server_lock)?;
 
         let mut command = launcher.command("postgres", &cluster)?;
         command.args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]));
-        let mut process = Process::spawn("postgres", command, &folder, vacancy)?;
+        let mut process = Process::spawn("postgres", command, &folder, server_lock)?;
         process.until_ready(|process| postmaster(&cluster) == Some((process.pid(), true))).await?;
         folder.publish_url(&url)?;
-        Ok(Self { process, _annex: annex, _folder: folder, url })
+        Ok(Self { process, _short_path: short_path, _folder: folder, url })
     }
 
     /// The `postgres` database, as a superuser. It is the same after a restart.
@@ -119,7 +120,7 @@ async fn create_cluster(
     launcher: &Launcher,
     folder: &Folder,
     cluster: &Path,
-    vacancy: Vacancy,
+    server_lock: ServerLock,
 ) -> Result<(), Error> {
     let draft = cluster.with_extension("new");
     remove_if_present(&draft)?;
@@ -127,7 +128,7 @@ async fn create_cluster(
     let mut initdb = launcher.command("initdb", &draft)?;
     initdb.args(["--username", USER, "--encoding=UTF8", "--locale=C"]).env("TZ", "UTC");
     initdb.args(["--auth-local=trust", "--auth-host=reject"]);
-    Process::spawn("initdb", initdb, folder, vacancy)?.succeed().await?;
+    Process::spawn("initdb", initdb, folder, server_lock)?.succeed().await?;
     fs::rename(&draft, cluster)
         .and_then(|()| File::open(folder.path())?.sync_all())
         .map_err(cannot("create", cluster))
@@ -135,12 +136,12 @@ async fn create_cluster(
 
 /// PostgreSQL takes a reused pid or a zombie for a live server. We know that ours has ended; the
 /// files of a server that someone else started here are left to protect it.
-fn clear_stale_locks(cluster: &Path, vacancy: &Vacancy) -> Result<(), Error> {
+fn clear_stale_locks(cluster: &Path, server_lock: &ServerLock) -> Result<(), Error> {
     for name in [PID_FILE, &format!("{SOCKET}.lock")] {
         let path = cluster.join(name);
         let text = read_if_present(&path)?.unwrap_or_default();
         let pid = text.lines().next().and_then(|line| line.parse().ok());
-        if text.is_empty() || pid.is_some() && pid == vacancy.previous_pid {
+        if text.is_empty() || pid.is_some() && pid == server_lock.previous_pid {
             remove_if_present(&path)?;
         }
     }

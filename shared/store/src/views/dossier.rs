@@ -6,13 +6,13 @@ use sqlx::types::{Json, JsonValue};
 use tregua_domain::case::Message;
 use tregua_domain::{Case, DisputeId, MessageId, Time};
 
-use super::{Standing, Views};
+use super::{Responsibility, Views};
 use crate::StoreError;
 
 #[derive(Debug)]
 pub struct Dossier {
     pub case: Case,
-    pub standing: Standing,
+    pub standing: Responsibility,
     pub audit: Vec<Entry>,
     pub files: Vec<File>,
     pub now: Time,
@@ -50,8 +50,14 @@ impl Views {
     /// One statement, so that the parts agree with each other.
     pub async fn dossier(&self, id: DisputeId) -> Result<Option<Dossier>, StoreError> {
         type Rows<T> = Option<Json<Vec<T>>>;
-        type Row =
-            (Json<Case>, Json<Standing>, Rows<Message>, Rows<Entry>, Rows<File>, DateTime<Utc>);
+        type Row = (
+            Json<Case>,
+            Json<Responsibility>,
+            Rows<Message>,
+            Rows<Entry>,
+            Rows<File>,
+            DateTime<Utc>,
+        );
         fn all<T>(rows: Rows<T>) -> Vec<T> {
             rows.map(|Json(rows)| rows).unwrap_or_default()
         }

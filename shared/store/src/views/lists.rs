@@ -23,10 +23,11 @@ pub enum List {
     All,
 }
 
-/// Whose move it is. The database derives it, so that lists can filter by it.
+/// Who must act next on a dispute. The database derives it, as `standing`, so that lists can filter
+/// by it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum Responsibility {
     Untaken,
     HandedOff,
     Mediating,
@@ -42,7 +43,7 @@ pub struct Cursor(Time, Uuid);
 #[derive(Debug)]
 pub struct Page {
     /// Without their transcripts.
-    pub cases: Vec<(Case, Standing)>,
+    pub cases: Vec<(Case, Responsibility)>,
     pub next: Option<Cursor>,
 }
 
@@ -70,7 +71,7 @@ impl Views {
         };
         let query = sqlx::query_as(list.sql());
         let query = if list == List::All { query.bind(at.utc()) } else { query.bind(at.millis()) };
-        let rows: Vec<(Json<Case>, Json<Standing>)> =
+        let rows: Vec<(Json<Case>, Json<Responsibility>)> =
             query.bind(id).bind(i64::from(limit) + 1).fetch_all(&self.pool).await?;
         let has_more = rows.len() > limit.into();
         let cases: Vec<_> = rows
@@ -103,12 +104,12 @@ impl Views {
         &self,
         prefix: &str,
         limit: u16,
-    ) -> Result<Vec<(Case, Standing)>, StoreError> {
+    ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
         let digits = prefix.trim().replace('-', "");
         let bounds =
             [format!("{digits:0<32}"), format!("{digits:f<32}")].map(|id| id.parse::<Uuid>());
         let [Ok(first), Ok(last)] = bounds else { return Ok(Vec::new()) };
-        let rows: Vec<(Json<Case>, Json<Standing>)> = sqlx::query_as(
+        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(
             "SELECT state, to_jsonb(standing) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3",
         )
         .bind(first)
@@ -148,9 +149,9 @@ impl List {
     }
 }
 
-impl Standing {
+impl Responsibility {
     pub fn needs_a_person(self) -> bool {
-        matches!(self, Standing::Untaken | Standing::HandedOff)
+        matches!(self, Responsibility::Untaken | Responsibility::HandedOff)
     }
 }
 

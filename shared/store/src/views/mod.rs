@@ -11,7 +11,7 @@ use tregua_domain::Time;
 
 pub use self::dossier::{Dossier, Entry, File, FileState};
 pub use self::levels::Levels;
-pub use self::lists::{Counts, Cursor, List, Page, Standing};
+pub use self::lists::{Counts, Cursor, List, Page, Responsibility, Responsibility as Standing};
 pub use self::report::{Figures, Tally, WAIT_BOUNDS, Wait, Waited};
 use crate::{Store, StoreError};
 

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, cannot};
 use crate::folder::{Folder, remove_if_present};
 
-pub(crate) struct Annex {
+pub(crate) struct ShortPath {
     path: PathBuf,
     _in_use: File,
 }
 
-impl Annex {
+impl ShortPath {
     /// The name follows from `folder`, so it is the same after a restart, which also clears what a
     /// crash left. A name that another user holds is passed over.
     pub(crate) fn of(folder: &Folder) -> Result<Self, Error> {
@@ -51,7 +51,7 @@ impl Annex {
     }
 }
 
-impl Drop for Annex {
+impl Drop for ShortPath {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.path);
     }
