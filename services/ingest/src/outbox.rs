@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 use tregua_bus::BusError;
 use tregua_bus::subjects::{INPUTS, TAKE_REPLIED};
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_domain::{DisputeId, EventId, Input};
 
 use crate::{Ingest, lock};
@@ -120,7 +120,11 @@ impl Ingest {
             if failures == 0 {
                 tracing::warn!(%dispute, %error, "cannot queue an input; trying again");
             }
-            tokio::time::sleep(backoff(FIRST_RETRY, failures, LONGEST_RETRY)).await;
+            tokio::time::sleep(jitter(
+                backoff(FIRST_RETRY, failures, LONGEST_RETRY),
+                fastrand::u64(..),
+            ))
+            .await;
             failures = failures.saturating_add(1);
         }
         if matches!(input, Input::TakeAnswered { .. } | Input::TakeRefused { .. })

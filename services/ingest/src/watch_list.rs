@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tregua_bus::Received;
 use tregua_bus::subjects::WATCH_LIST;
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_domain::{DisputeId, Watch};
 
 use crate::{Ingest, lock};
@@ -84,7 +84,11 @@ impl Ingest {
                 }
                 Err(_) => {}
             }
-            tokio::time::sleep(backoff(FIRST_RETRY, failures, LONGEST_RETRY)).await;
+            tokio::time::sleep(jitter(
+                backoff(FIRST_RETRY, failures, LONGEST_RETRY),
+                fastrand::u64(..),
+            ))
+            .await;
             failures = failures.saturating_add(1);
         }
     }

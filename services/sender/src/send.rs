@@ -7,6 +7,7 @@ use nostr_sdk::prelude::Event;
 use tokio::time::{Instant, sleep, timeout};
 use tregua_bus::subjects::{INPUTS, PERMIT};
 use tregua_bus::{Failure, Outcome, Received, crash_point};
+use tregua_domain::timings::RATE_LIMIT_WAIT;
 use tregua_domain::{DisputeId, Input, Permit, Recipient, Seal, SendJob, Time};
 use tregua_mostro::{Channel, SealError, dated, direct_message};
 
@@ -15,9 +16,6 @@ use crate::publish::Attempt;
 
 /// How long a job waits for a relay to connect.
 const CONNECT_WAIT: Duration = Duration::from_secs(2);
-
-/// How long a job rides out a rate limit. Session issues another after twenty seconds.
-const RATE_LIMIT_WAIT: Duration = Duration::from_secs(15);
 
 /// Each chat message must be dated a second after the one before. It waits this long for the clock
 /// to get there, and is otherwise dated in the future.

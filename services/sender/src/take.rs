@@ -11,6 +11,7 @@ use tokio::sync::{Mutex, broadcast};
 use tokio::time::{Instant, timeout};
 use tregua_bus::subjects::{INPUTS, PERMIT};
 use tregua_bus::{Failure, Outcome, Received, crash_point};
+use tregua_domain::timings::NODE_REQUEST_LIFE;
 use tregua_domain::{DisputeId, Input, Permit, RequestId, TakeJob};
 use tregua_mostro::{NodeInfo, SealError, take_request};
 
@@ -27,10 +28,10 @@ const MINING_ROUND: Duration = Duration::from_secs(3);
 const MINING_ROUNDS: u32 = 20;
 
 /// How long a signed request that a rate limit turned away is offered again.
-const FRESH: Duration = Duration::from_secs(5);
+const FRESH: Duration = Duration::from_secs(NODE_REQUEST_LIFE.as_secs() / 2);
 
 /// How long a take keeps its slot when the node does not reply.
-const REPLY_WAIT: Duration = Duration::from_secs(10);
+const REPLY_WAIT: Duration = NODE_REQUEST_LIFE;
 
 pub(crate) struct Takes {
     replies: broadcast::Sender<DisputeId>,

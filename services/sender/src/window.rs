@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
+use tregua_domain::timings::PUBLISH_TIMEOUT;
 
 const NARROWEST: usize = 8;
 const WIDEST: usize = 128;
 
-/// Well within the ten seconds after which we give up on a relay, and the node on a take.
-const PROMPT: Duration = Duration::from_secs(2);
+/// An attempt that takes less is prompt. It is well short of the time at which we give up on a relay.
+const PROMPT: Duration = Duration::from_secs(PUBLISH_TIMEOUT.as_secs() / 5);
 
 pub(crate) struct Window {
     free: Semaphore,

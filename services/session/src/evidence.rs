@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{FETCH, FetchJob, FileStep};
 use tregua_bus::{Failure, Received};
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_domain::{Input, MessageId};
 use tregua_store::{FileId, Store, StoreError, WantedFile};
 
@@ -104,7 +104,7 @@ async fn hold(store: &Store, file: FileId, most_files: u16) -> Result<bool, Stor
 
 async fn postpone(store: &Store, file: FileId, cause: &str) -> Result<bool, StoreError> {
     let Some(pending) = store.hold_file(file, FETCH_LEASE).await? else { return Ok(false) };
-    let wait = backoff(FIRST_RETRY, pending.failures, LONGEST_RETRY);
+    let wait = jitter(backoff(FIRST_RETRY, pending.failures, LONGEST_RETRY), fastrand::u64(..));
     store.fail_file(file, cause, (pending.failures + 1 < ATTEMPTS).then_some(wait)).await?;
     Ok(false)
 }

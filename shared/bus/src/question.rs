@@ -10,12 +10,10 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tregua_domain::DisputeId;
+use tregua_domain::timings::ASK_TIMEOUT;
 
 use crate::subjects::Question;
 use crate::{Bus, BusError, Failure, Outgoing, Received, envelope};
-
-/// An answer older than this is not acted on.
-const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How many questions one replica considers at once.
 const CONCURRENCY: usize = 64;
@@ -35,12 +33,12 @@ impl Bus {
         let request = Request::new()
             .headers(message.headers())
             .payload(message.payload.into())
-            .timeout(Some(TIMEOUT));
+            .timeout(Some(ASK_TIMEOUT));
         let asked = Instant::now();
         let reply = self.client.send_request(question.subject, request).await;
         let reply = reply.map_err(|cause| BusError::unavailable(question.subject, cause))?;
         // A process that was paused finds the answer waiting, before it sees the time-out.
-        if asked.elapsed() > TIMEOUT {
+        if asked.elapsed() > ASK_TIMEOUT {
             return Err(BusError::unavailable(question.subject, "the answer is too old"));
         }
         let answer: Result<A, String> = Received::open(&reply.payload, 1)?.body;

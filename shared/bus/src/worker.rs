@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_telemetry::metrics::{self, JobOutcome};
 
 use crate::streams::{self, ACK_WAIT};
@@ -150,10 +150,9 @@ impl Bus {
             let reply = outcome.map_or_else(
                 |cause| {
                     tracing::warn!(%cause, attempt, "a message failed; it will be retried");
-                    AckKind::Nak(Some(backoff(
-                        FIRST_RETRY,
-                        attempt.saturating_sub(1),
-                        LONGEST_RETRY,
+                    AckKind::Nak(Some(jitter(
+                        backoff(FIRST_RETRY, attempt.saturating_sub(1), LONGEST_RETRY),
+                        fastrand::u64(..),
                     )))
                 },
                 |()| AckKind::Ack,

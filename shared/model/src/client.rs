@@ -11,7 +11,7 @@ use tracing::field::Empty;
 use tracing::{Instrument, Span};
 use tregua_config::{Config, Model, Provider};
 use tregua_domain::DisputeId;
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_telemetry::{fail_span, metrics};
 
 use crate::breaker::Breaker;
@@ -189,7 +189,9 @@ impl Client {
                 }
                 Err(failure) => failure,
             };
-            let wait = failure.retry_after.unwrap_or(backoff(FIRST_RETRY, retries, LONGEST_RETRY));
+            let wait = failure
+                .retry_after
+                .unwrap_or(jitter(backoff(FIRST_RETRY, retries, LONGEST_RETRY), fastrand::u64(..)));
             let may_pass = matches!(failure.error, Error::Unreachable(_) | Error::Unavailable(_));
             let has_time = wait <= LONGEST_RETRY && Instant::now() + wait < deadline;
             if !may_pass || !has_time || retries == self.model.max_retries {

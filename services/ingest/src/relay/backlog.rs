@@ -8,7 +8,7 @@ use futures::future::join_all;
 use nostr_sdk::prelude::{Event, Filter, PublicKey, SingleLetterTag};
 use tokio::time::{Instant, sleep, sleep_until};
 use tregua_domain::rules::MAX_PARTY_MESSAGES;
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_domain::{DisputeId, Input, Status};
 use tregua_mostro::relay::RelayError;
 use tregua_mostro::{DISPUTE, ORDER, chat_filter};
@@ -140,7 +140,11 @@ impl Follower<'_> {
             if !crowded {
                 break;
             }
-            sleep(backoff(Duration::from_millis(500), in_vain, Duration::from_secs(30))).await;
+            sleep(jitter(
+                backoff(Duration::from_millis(500), in_vain, Duration::from_secs(30)),
+                fastrand::u64(..),
+            ))
+            .await;
         }
         Ok(())
     }

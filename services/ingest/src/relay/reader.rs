@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use nostr_sdk::prelude::{Event, Filter, SingleLetterTag, Timestamp};
 use tokio::sync::{Notify, Semaphore};
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_mostro::relay::{Connection, RelayError};
 
 pub(super) const PAGE: usize = 500;
@@ -62,7 +62,10 @@ impl Reader {
                 Err(RelayError::TooManySubscriptions(_)) => self.squeezed.notify_one(),
                 page => return page,
             }
-            let pause = backoff(Duration::from_millis(50), failures, Duration::from_secs(5));
+            let pause = jitter(
+                backoff(Duration::from_millis(50), failures, Duration::from_secs(5)),
+                fastrand::u64(..),
+            );
             tokio::time::sleep(pause).await;
         }
         self.connection.fetch(filter).await

@@ -11,14 +11,14 @@ use nostr_sdk::prelude::{
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
+use tregua_domain::timings::PUBLISH_TIMEOUT;
 
 use super::RelayError;
 use super::routes::{Noticed, Routes};
 use super::socket::Socket;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const OK_TIMEOUT: Duration = Duration::from_secs(10);
 const EOSE_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// After a `NOTICE` that refuses some request, each has this long to show that it was not the one.
@@ -80,7 +80,7 @@ impl Connection {
 
     /// Succeeds if the relay accepts the event, or has it already.
     pub async fn publish(&self, event: &Event) -> Result<(), RelayError> {
-        let sent = self.relay.send_event(event).ok_timeout(OK_TIMEOUT).into_future();
+        let sent = self.relay.send_event(event).ok_timeout(PUBLISH_TIMEOUT).into_future();
         match self.routes.lost.run_until_cancelled(sent).await {
             None => Err(RelayError::Disconnected),
             Some(Ok(_)) => Ok(()),
@@ -107,7 +107,8 @@ impl Connection {
         for failures in 0..RETRIES {
             match self.request_once(filters, live).await {
                 Err(RelayError::RateLimited(_) | RelayError::AuthRequired(_)) => {
-                    sleep(backoff(FIRST_RETRY, failures, LONGEST_RETRY)).await;
+                    sleep(jitter(backoff(FIRST_RETRY, failures, LONGEST_RETRY), fastrand::u64(..)))
+                        .await;
                 }
                 answer => return answer,
             }

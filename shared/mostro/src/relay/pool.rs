@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::Time;
-use tregua_domain::time::backoff;
+use tregua_domain::time::{backoff, jitter};
 use tregua_telemetry::metrics;
 
 use super::probe::about;
@@ -164,7 +164,7 @@ impl Pool {
                 _ => LONGEST_RETRY_AFTER_REFUSAL,
             };
             last_error = Some(error);
-            sleep(backoff(FIRST_RETRY, failures, longest)).await;
+            sleep(jitter(backoff(FIRST_RETRY, failures, longest), fastrand::u64(..))).await;
         }
     }
 
