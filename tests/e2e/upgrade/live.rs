@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
@@ -89,6 +90,8 @@ struct Site {
 impl Site {
     async fn new() -> Site {
         let (world, dir) = (World::start().await.unwrap(), tempfile::tempdir().unwrap());
+        // The release takes at once, which would beat a queued notice to the traders' apps.
+        world.node.set_notice_interval(Duration::ZERO);
         let config = config(&world, r#"tregua.data_dir = "data""#);
         let known = config.lines().filter(|line| !line.contains("take_delay"));
         std::fs::write(dir.path().join("tregua.toml"), Vec::from_iter(known).join("\n")).unwrap();
