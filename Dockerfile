@@ -30,6 +30,7 @@ COPY migrations migrations
 COPY prompts prompts
 COPY shared shared
 COPY services services
+# Nothing in it is built, but Cargo reads the manifest of every workspace member.
 COPY tests tests
 RUN cargo install --locked --path services/tregua --root /out
 

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use crate::inbox::Inbox;
 use crate::relay::broadcast;
-use crate::{Arrival, Error, PATIENCE, Relay, Result};
+use crate::{Arrival, Error, Relay, Result, WAIT_TIMEOUT};
 
 /// Clones share one inbox.
 #[derive(Clone)]
@@ -81,10 +81,10 @@ impl Solver {
     /// The first message about `dispute`, past or future, whose subject starts with `prefix`.
     pub async fn wait_for(&self, dispute: Uuid, prefix: &str) -> Result<Dm> {
         let wanted = |dm: &Dm| dm.dispute == Some(dispute) && dm.subject.starts_with(prefix);
-        self.wait_until(prefix, PATIENCE, wanted).await.map_err(|_| {
+        self.wait_until(prefix, WAIT_TIMEOUT, wanted).await.map_err(|_| {
             let got: Vec<_> = self.received(dispute).into_iter().map(|dm| dm.subject).collect();
             let awaited = format!("the subject {prefix:?} on dispute {dispute}; got only {got:?}");
-            Error::Timeout { awaited, waited: PATIENCE }
+            Error::Timeout { awaited, waited: WAIT_TIMEOUT }
         })
     }
 

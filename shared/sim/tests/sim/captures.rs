@@ -73,7 +73,7 @@ fn shape(value: Value) -> Value {
 }
 
 fn capture(name: &str) -> Vec<Event> {
-    let path = format!("{}/../captures/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/../../tests/captures/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
     let lines = std::fs::read_to_string(path).unwrap();
     lines.lines().map(|line| Event::from_json(line).unwrap()).collect()
 }

@@ -12,7 +12,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::relay::self_signed;
-use crate::{Error, PATIENCE, Result, lock};
+use crate::{Error, Result, WAIT_TIMEOUT, lock};
 
 /// It stops when dropped.
 pub struct Blossom {
@@ -24,7 +24,7 @@ pub struct Blossom {
 
 /// What a request for a blob gets.
 #[derive(Clone)]
-pub enum Answer {
+pub enum BlobResponse {
     Blob(Vec<u8>),
     /// With no `Content-Length`.
     Stream(Vec<u8>),
@@ -36,7 +36,7 @@ pub enum Answer {
 
 #[derive(Default)]
 struct Shelf {
-    answers: Mutex<HashMap<String, Answer>>,
+    answers: Mutex<HashMap<String, BlobResponse>>,
     connections: watch::Sender<usize>,
 }
 
@@ -67,12 +67,12 @@ impl Blossom {
     /// Returns the blob's address, which ends in its hash.
     pub fn upload(&self, blob: Vec<u8>) -> String {
         let url = format!("https://{}/{}", self.address, hex::encode(Sha256::digest(&blob)));
-        self.answer(&url, Answer::Blob(blob));
+        self.answer(&url, BlobResponse::Blob(blob));
         url
     }
 
     /// From now on, requests for `url` get `answer`.
-    pub fn answer(&self, url: &str, answer: Answer) {
+    pub fn answer(&self, url: &str, answer: BlobResponse) {
         lock(&self.shelf.answers).insert(url.rsplit('/').next().unwrap_or_default().into(), answer);
     }
 
@@ -84,9 +84,10 @@ impl Blossom {
     /// Waits until that many connections have been given their answer.
     pub async fn wait_for_connections(&self, count: usize) -> Result<()> {
         let mut connections = self.shelf.connections.subscribe();
-        let came = tokio::time::timeout(PATIENCE, connections.wait_for(|&had| had >= count)).await;
+        let came =
+            tokio::time::timeout(WAIT_TIMEOUT, connections.wait_for(|&had| had >= count)).await;
         let awaited = format!("connection number {count} to the Blossom server");
-        came.map(drop).map_err(|_| Error::Timeout { awaited, waited: PATIENCE })
+        came.map(drop).map_err(|_| Error::Timeout { awaited, waited: WAIT_TIMEOUT })
     }
 }
 
@@ -97,14 +98,16 @@ impl Shelf {
             request.as_ref().ok().and_then(|(name, _)| lock(&self.answers).get(name).cloned());
         self.connections.send_modify(|count| *count += 1);
         let (_, mut stream) = request?;
-        let (head, body) = match answer.unwrap_or(Answer::Status(404)) {
-            Answer::Blob(blob) => (format!("200 OK\r\ncontent-length: {}", blob.len()), blob),
-            Answer::Stream(blob) => ("200 OK".into(), blob),
-            Answer::Status(code) => (format!("{code} Failed\r\ncontent-length: 0"), Vec::new()),
-            Answer::Redirect(to) => {
+        let (head, body) = match answer.unwrap_or(BlobResponse::Status(404)) {
+            BlobResponse::Blob(blob) => (format!("200 OK\r\ncontent-length: {}", blob.len()), blob),
+            BlobResponse::Stream(blob) => ("200 OK".into(), blob),
+            BlobResponse::Status(code) => {
+                (format!("{code} Failed\r\ncontent-length: 0"), Vec::new())
+            }
+            BlobResponse::Redirect(to) => {
                 (format!("302 Found\r\nlocation: {to}\r\ncontent-length: 0"), Vec::new())
             }
-            Answer::Silence => return stream.fill_buf().await.map(drop),
+            BlobResponse::Silence => return stream.fill_buf().await.map(drop),
         };
         stream
             .write_all(format!("HTTP/1.1 {head}\r\nconnection: close\r\n\r\n").as_bytes())

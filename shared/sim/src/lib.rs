@@ -23,7 +23,8 @@ mod world;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use blossom::{Answer, Blossom};
+pub use WAIT_TIMEOUT as PATIENCE;
+pub use blossom::{BlobResponse, BlobResponse as Answer, Blossom};
 pub use error::{Error, Result};
 pub use mostro_core::prelude::{DisputeStatus, Status as OrderStatus};
 pub use node::{
@@ -36,7 +37,7 @@ pub use trader::{Heard, Side, Trader};
 pub use world::World;
 
 /// How long a wait lasts before it fails with [`Error::Timeout`].
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -25,7 +25,7 @@ pub use self::hub::Refusal;
 use self::link::Link;
 pub use self::options::{EventRule, RateLimit, RelayOptions};
 use crate::journal::poll_on_change;
-use crate::{Error, PATIENCE, Result};
+use crate::{Error, Result, WAIT_TIMEOUT};
 pub(crate) use tls::self_signed;
 
 const BACKLOG: u32 = 1024;
@@ -176,7 +176,7 @@ impl Relay {
         awaited: &str,
         mut wanted: impl FnMut(&Event) -> bool,
     ) -> Result<Arrival> {
-        self.hub().accepted.find(awaited, PATIENCE, |arrival| wanted(&arrival.event)).await
+        self.hub().accepted.find(awaited, WAIT_TIMEOUT, |arrival| wanted(&arrival.event)).await
     }
 
     /// As [`Relay::wait_for`], among the repeats.
@@ -185,7 +185,7 @@ impl Relay {
         awaited: &str,
         mut wanted: impl FnMut(&Event) -> bool,
     ) -> Result<Arrival> {
-        self.hub().repeated.find(awaited, PATIENCE, |arrival| wanted(&arrival.event)).await
+        self.hub().repeated.find(awaited, WAIT_TIMEOUT, |arrival| wanted(&arrival.event)).await
     }
 
     /// As [`Relay::wait_for`], among the refusals.
@@ -194,7 +194,7 @@ impl Relay {
         awaited: &str,
         mut wanted: impl FnMut(&Event) -> bool,
     ) -> Result<Arrival> {
-        self.hub().refused.find(awaited, PATIENCE, |arrival| wanted(&arrival.event)).await
+        self.hub().refused.find(awaited, WAIT_TIMEOUT, |arrival| wanted(&arrival.event)).await
     }
 
     /// Waits until some open subscription has a filter that is `wanted`.
@@ -204,7 +204,7 @@ impl Relay {
         mut wanted: impl FnMut(&Filter) -> bool,
     ) -> Result<Filter> {
         let check = || self.hub().open_filters().into_iter().find(&mut wanted);
-        poll_on_change(self.hub().subscribed.subscribe(), awaited, PATIENCE, check).await
+        poll_on_change(self.hub().subscribed.subscribe(), awaited, WAIT_TIMEOUT, check).await
     }
 
     /// Calls `actor` for each later event with a `p` tag for `recipient`. It runs under the
@@ -254,7 +254,7 @@ async fn rebind(address: SocketAddr) -> std::io::Result<TcpSocket> {
     let began = Instant::now();
     loop {
         match bind(address) {
-            Err(_) if began.elapsed() < PATIENCE => tokio::time::sleep(REBIND_RETRY).await,
+            Err(_) if began.elapsed() < WAIT_TIMEOUT => tokio::time::sleep(REBIND_RETRY).await,
             bound => return bound,
         }
     }

@@ -16,7 +16,7 @@ use nostr_sdk::prelude::{
 use crate::app::{App, Screen};
 use crate::inbox::Inbox;
 use crate::relay::broadcast;
-use crate::{Arrival, Error, PATIENCE, Relay, Result, lock};
+use crate::{Arrival, Error, Relay, Result, WAIT_TIMEOUT, lock};
 
 /// Clones share one conversation and one place in it.
 #[derive(Clone)]
@@ -106,7 +106,7 @@ impl Trader {
     }
 
     pub async fn wait_for_text_box(&self) -> Result<()> {
-        self.0.app.wait_for_text_box(&format!("the {}'s text box", self.0.side), PATIENCE).await
+        self.0.app.wait_for_text_box(&format!("the {}'s text box", self.0.side), WAIT_TIMEOUT).await
     }
 
     /// Writes to the assistant. Every call is a distinct message.
@@ -179,7 +179,7 @@ impl Trader {
 
     /// The oldest message from the assistant that `next` has not yet returned. Cancel-safe.
     pub async fn next(&self) -> Result<Heard> {
-        self.next_within(PATIENCE).await
+        self.next_within(WAIT_TIMEOUT).await
     }
 
     pub async fn next_within(&self, patience: Duration) -> Result<Heard> {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::case::{Case, Reply};
 use crate::journal::poll_on_change;
-use crate::{DisputeStatus, Ending, Error, Node, PATIENCE, Result, Solver, Trader, lock};
+use crate::{DisputeStatus, Ending, Error, Node, Result, Solver, Trader, WAIT_TIMEOUT, lock};
 
 /// The actions take effect at once, even while the node is down: they set the scene.
 #[derive(Clone)]
@@ -85,6 +85,6 @@ impl Dispute {
     pub async fn wait_for_takes(&self, count: usize) -> Result<()> {
         let awaited = format!("the assistant's take number {count} of dispute {}", self.id);
         let check = || (self.takes() >= count).then_some(());
-        poll_on_change(self.node.0.handled.subscribe(), &awaited, PATIENCE, check).await
+        poll_on_change(self.node.0.handled.subscribe(), &awaited, WAIT_TIMEOUT, check).await
     }
 }
