@@ -10,7 +10,7 @@ set -euo pipefail
 readonly PEERS="${TREGUA_PEERS_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/tregua/peers}"
 
 main() {
-  local argument peer='' debug=''
+  local argument peer='' debug='' locked=--locked
   for argument; do
     case $argument in
       --debug) debug=--debug ;;
@@ -21,10 +21,12 @@ main() {
   [[ -n $peer ]] || usage
 
   if [[ -z $debug ]] || ! installed "$peer"; then
-    # Of the peers, only the node compiles .proto files.
-    [[ $peer != mostro@* ]] || provide_protoc
+    # The node and the relay compile .proto files.
+    [[ $peer != mostro@* && $peer != nostr-rs-relay@* ]] || provide_protoc
+    # The relay does not build with the versions in its own lock file.
+    [[ $peer != nostr-rs-relay@* ]] || locked=''
     # Cargo does nothing if this very build is there.
-    cargo install --locked --root "$PEERS" ${debug:+"$debug"} "$peer" >&2
+    cargo install ${locked:+"$locked"} --root "$PEERS" ${debug:+"$debug"} "$peer" >&2
   fi
   (cd "$PEERS/bin" && pwd)
 }

@@ -22,7 +22,7 @@ impl Client {
         Client {
             home,
             node: node.keys.public_key(),
-            relay: node.relay.url().clone(),
+            relay: node.relay.url.clone(),
             pow: node.settings.pow.max(node.settings.pow_first_contact),
             admin: admin.cloned(),
         }

@@ -1,23 +1,60 @@
-//! People who use nothing but `mostro-cli`.
+//! People who use nothing but `mostro-cli`, and a Tregua with default settings.
 
+use mostro_core::prelude::Action;
+
+use crate::endings::ends;
 use crate::rig::Rig;
 use crate::trade::Trade;
+use crate::wire::InvoiceState;
+
+const DEFAULTS: &str = "";
+const PAID: &str = "I sent it at 14:05 with Zelle, reference 8841";
 
 #[tokio::test(flavor = "multi_thread")]
-async fn client_chats_as_a_party_and_reads_the_brief_as_a_solver() {
-    let rig = Rig::start().await;
+async fn by_default_both_are_heard_and_invited_and_the_seller_releases() {
+    let rig = Rig::start(DEFAULTS).await;
     let trade = Trade::paid(&rig).await;
     let dispute = trade.mediated(&rig, &trade.buyer).await;
-    let (paid, nothing) = (
-        "I sent it at 14:05 with Zelle, reference 8841",
-        "I just checked my account and nothing has arrived",
-    );
 
-    for (party, claim) in [(&trade.buyer, paid), (&trade.seller, nothing)] {
-        // This is how the client learns Tregua's key.
-        party.client.run("getdm").await;
-        let chat =
-            party.client.run_with(&format!("disputechat -o {} -m", trade.order), claim).await;
+    let received = "yes, the full amount is in my account";
+    tokio::join!(trade.types(&trade.buyer, PAID), trade.types(&trade.seller, received));
+    trade.seller.hears("do you see the full 250 USD").await;
+    trade.types(&trade.seller, "yes").await;
+    let invitation = "finish this trade between the two of you";
+    trade.seller.hears(invitation).await;
+    while !trade.buyer.chat.next().await.unwrap().text.contains(invitation) {}
+    for party in [&trade.buyer, &trade.seller] {
+        let chat = trade.act(party, "disputechat").await;
+        assert!(chat.contains(invitation), "{chat}");
+    }
+    let transcript = rig.inbox.wait_for(dispute, "transcript").await.unwrap().body;
+    assert!(transcript.contains(PAID) && transcript.contains(received), "{transcript}");
+    assert_eq!(rig.node.lnd.escrow(trade.escrow).state(), InvoiceState::Accepted);
+
+    trade.act(&trade.seller, "release").await;
+    let subjects =
+        ["new", "mediating", "guidance sent: payment_arrived", "transcript", "resolved: released"];
+    ends(&rig, &trade, dispute, &subjects, InvoiceState::Settled).await;
+    rig.node.tells(trade.buyer.chat.keys(), Action::PurchaseCompleted).await;
+    assert_eq!(trade.seller.chat.heard().len(), 3);
+
+    // The node gave Tregua both of these with the dispute.
+    let preimage = hex::encode(rig.node.lnd.escrow(trade.escrow).r_preimage);
+    let written = rig.inbox.all().into_iter().map(|dm| dm.text).chain([rig.tregua.log()]);
+    for text in written {
+        assert!(!text.contains(&preimage) && !text.contains(&trade.buyer_invoice), "{text}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn by_default_a_conflict_is_handed_off_and_a_solver_reads_the_brief_and_takes_over() {
+    let rig = Rig::start(DEFAULTS).await;
+    let trade = Trade::paid(&rig).await;
+    let dispute = trade.mediated(&rig, &trade.buyer).await;
+    let (paid, nothing) = (PAID, "I just checked my account and nothing has arrived");
+
+    let chats = tokio::join!(trade.types(&trade.buyer, paid), trade.types(&trade.seller, nothing));
+    for chat in [chats.0, chats.1] {
         assert!(chat.contains("I am an automated assistant"), "{chat}");
     }
     rig.inbox.wait_for(dispute, "transcript").await.unwrap();
@@ -34,4 +71,11 @@ async fn client_chats_as_a_party_and_reads_the_brief_as_a_solver() {
     for line in brief.text.lines() {
         assert!(shown.contains(line), "{line:?} is not in:\n{shown}");
     }
+
+    rig.solver.run(&format!("admtakedispute -d {dispute}")).await;
+    rig.inbox.wait_for(dispute, "taken").await.unwrap();
+    rig.solver.run(&format!("admsettle -o {}", trade.order)).await;
+    let handoff = "handed off: conflicting_claims";
+    let subjects = ["new", "mediating", handoff, "transcript", "taken", "resolved: settled"];
+    ends(&rig, &trade, dispute, &subjects, InvoiceState::Settled).await;
 }

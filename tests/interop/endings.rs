@@ -1,47 +1,19 @@
-//! Each way in which a mediated dispute can end.
+//! The ways in which a mediated dispute can end, other than a release.
 
 use mostro_core::prelude::Action;
 use uuid::Uuid;
 
-use crate::rig::Rig;
+use crate::rig::{QUICK_TURNS, Rig};
 use crate::trade::Trade;
 use crate::wire::InvoiceState;
 
 #[tokio::test(flavor = "multi_thread")]
-async fn seller_who_confirms_receipt_is_invited_and_releases() {
-    let rig = Rig::start().await;
-    let trade = Trade::paid(&rig).await;
-    let dispute = trade.mediated(&rig, &trade.buyer).await;
-
-    trade.seller.chat.say("yes, the full amount is in my account").unwrap();
-    trade.seller.hears("do you see the full 250 USD").await;
-    trade.seller.chat.say("yes").unwrap();
-    trade.seller.hears("finish this trade between the two of you").await;
-    trade.buyer.hears("finish this trade between the two of you").await;
-    assert_eq!(rig.node.lnd.escrow(trade.escrow).state(), InvoiceState::Accepted);
-
-    trade.act(&trade.seller, "release").await;
-    let subjects =
-        ["new", "mediating", "guidance sent: payment_arrived", "transcript", "resolved: released"];
-    ends(&rig, &trade, dispute, &subjects, InvoiceState::Settled).await;
-    rig.node.tells(trade.buyer.chat.keys(), Action::PurchaseCompleted).await;
-    assert_eq!(trade.heard(), [2, 3]);
-
-    // The node gave Tregua both of these with the dispute.
-    let preimage = hex::encode(rig.node.lnd.escrow(trade.escrow).r_preimage);
-    let written = rig.inbox.all().into_iter().map(|dm| dm.text).chain([rig.tregua.log()]);
-    for text in written {
-        assert!(!text.contains(&preimage) && !text.contains(&trade.buyer_invoice), "{text}");
-    }
-}
-
-#[tokio::test(flavor = "multi_thread")]
 async fn buyer_who_has_not_paid_is_guided_and_both_cancel() {
-    let rig = Rig::start().await;
+    let rig = Rig::start(QUICK_TURNS).await;
     let trade = Trade::open(&rig).await;
     let dispute = trade.mediated(&rig, &trade.seller).await;
 
-    trade.buyer.chat.say("I have not paid yet").unwrap();
+    trade.buyer.says(&rig, "I have not paid yet").await;
     trade.buyer.hears("I understand that you have not paid").await;
 
     trade.cancel(&trade.buyer).await;
@@ -69,13 +41,13 @@ async fn solver_takes_over_and_cancels() {
 }
 
 async fn takeover_then(command: &str, subject: &str, escrow: InvoiceState) {
-    let rig = Rig::start().await;
+    let rig = Rig::start(QUICK_TURNS).await;
     let trade = Trade::paid(&rig).await;
     let dispute = trade.mediated(&rig, &trade.buyer).await;
 
     rig.solver.run(&format!("admtakedispute -d {dispute}")).await;
     rig.inbox.wait_for(dispute, "taken").await.unwrap();
-    trade.seller.chat.say("yes, the full amount is in my account").unwrap();
+    trade.seller.says(&rig, "yes, the full amount is in my account").await;
 
     rig.solver.run(&format!("{command} -o {}", trade.order)).await;
     ends(&rig, &trade, dispute, &["new", "mediating", "taken", subject], escrow).await;
@@ -83,7 +55,13 @@ async fn takeover_then(command: &str, subject: &str, escrow: InvoiceState) {
 }
 
 /// The solver is told exactly `subjects`, and Tregua's one request to the node was its take.
-async fn ends(rig: &Rig, trade: &Trade, dispute: Uuid, subjects: &[&str], escrow: InvoiceState) {
+pub(crate) async fn ends(
+    rig: &Rig,
+    trade: &Trade,
+    dispute: Uuid,
+    subjects: &[&str],
+    escrow: InvoiceState,
+) {
     rig.inbox.wait_for(dispute, "resolved").await.unwrap();
     assert_eq!(rig.subjects(dispute), subjects);
     assert_eq!(rig.node.lnd.outcome(trade.escrow).await, escrow);

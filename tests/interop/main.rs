@@ -1,5 +1,5 @@
-//! The `tregua` binary against the real `mostrod` and `mostro-cli`, all on loopback. Only the relay
-//! and the Lightning node are stand-ins. Run it with `scripts/test-interop.sh`.
+//! The `tregua` binary against the real `mostrod`, `mostro-cli` and `nostr-rs-relay`, all on
+//! loopback. Only the Lightning node is a stand-in. Run it with `scripts/test-interop.sh`.
 #![cfg(test)]
 
 mod client;
@@ -8,6 +8,7 @@ mod endings;
 mod lnd;
 mod node;
 mod process;
+mod relay;
 mod rig;
 mod takes;
 mod trade;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use mostro_core::prelude::{Action, unwrap_message_nip44};
 use nostr_sdk::prelude::{Event, Keys, Kind, PublicKey, ToBech32};
-use tregua_sim::Relay;
 
 use crate::lnd::Lnd;
 use crate::process::{Daemon, program};
+use crate::relay::Relay;
 
 pub(crate) const ORDER: Kind = Kind::Custom(38383);
 pub(crate) const DISPUTE: Kind = Kind::Custom(38386);
@@ -57,7 +57,7 @@ impl Node {
                 && matches!(unwrap_message_nip44(event, keys), Ok(Some(opened))
                     if opened.message.get_inner_message_kind().action == action)
         };
-        self.relay.wait_for(&format!("the node's {action}"), is_wanted).await.unwrap();
+        self.relay.record.wait_for(&format!("the node's {action}"), is_wanted).await.unwrap();
     }
 
     fn settings_file(&self) -> String {
@@ -68,7 +68,7 @@ impl Node {
             home = self.home.display(),
             lnd = self.lnd.address,
             nsec = self.keys.secret_key().to_bech32().unwrap(),
-            relay = self.relay.url(),
+            relay = self.relay.url,
             assistant = assistant.unwrap_or_default(),
             pow = pow,
             pow_first_contact = pow_first_contact,

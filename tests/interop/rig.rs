@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use mostro_core::prelude::Action;
-use nostr_sdk::prelude::{Event, Filter, Keys, PublicKey, ToBech32};
+use nostr_sdk::prelude::{Event, Keys, PublicKey, ToBech32};
 use tempfile::TempDir;
-use tregua_sim::{Relay, RelayOptions, Solver};
+use tregua_sim::Solver;
 use uuid::Uuid;
 
 use crate::client::Client;
-use crate::node::{DISPUTE, Node, Settings};
+use crate::node::{Node, Settings};
 use crate::process::{Daemon, program};
+use crate::relay::Relay;
+
+/// For tests that need not sit out the default 20 s at each turn.
+pub(crate) const QUICK_TURNS: &str = r#"mediation.quiet_period = "200ms""#;
 
 pub(crate) struct Rig {
     pub(crate) tregua: Daemon,
@@ -26,15 +30,19 @@ pub(crate) struct Rig {
 
 impl Rig {
     /// The node has registered Tregua's key, and asks for no proof of work.
-    pub(crate) async fn start() -> Rig {
-        Rig::start_with(|key| Settings { assistant: Some(key), ..Settings::default() }).await
+    pub(crate) async fn start(tregua: &str) -> Rig {
+        Rig::start_with(tregua, |key| Settings { assistant: Some(key), ..Settings::default() })
+            .await
     }
 
-    /// `settings` is given Tregua's key.
-    pub(crate) async fn start_with(settings: impl FnOnce(PublicKey) -> Settings) -> Rig {
+    /// `tregua` is added to Tregua's config. The node's `settings` are given Tregua's key.
+    pub(crate) async fn start_with(
+        tregua: &str,
+        settings: impl FnOnce(PublicKey) -> Settings,
+    ) -> Rig {
         let (dir, keys) = (tempfile::tempdir().unwrap(), Keys::generate());
-        let relay = Relay::start(RelayOptions::default()).await.unwrap();
-        let inbox = Solver::new(keys.public_key(), std::slice::from_ref(&relay));
+        let relay = Relay::start(&dir.path().join("relay")).await;
+        let inbox = Solver::new(keys.public_key(), std::slice::from_ref(&relay.record));
         let node = Node::start(&dir.path().join("node"), relay, settings(keys.public_key())).await;
 
         let operator = Client::new(dir.path().join("operator"), &node, Some(&node.keys));
@@ -50,10 +58,9 @@ impl Rig {
         }
         command.env("TREGUA_PRIVATE_KEY", keys.secret_key().to_secret_hex());
         command.env("TREGUA_LOG", "debug").args(["run", "--listen", "127.0.0.1:0"]);
-        std::fs::write(dir.path().join("tregua.toml"), config(&node, &inbox)).unwrap();
-        let tregua = Daemon::start(command);
-        let follows = |filter: &Filter| filter.kinds.iter().any(|kinds| kinds.contains(&DISPUTE));
-        node.relay.wait_for_subscription("Tregua to follow disputes", follows).await.unwrap();
+        std::fs::write(dir.path().join("tregua.toml"), config(&node, &inbox) + tregua).unwrap();
+        let mut tregua = Daemon::start(command);
+        tregua.logs("listening on http://").await;
         Rig { tregua, keys, node, solver, inbox, dir }
     }
 
@@ -70,7 +77,7 @@ impl Rig {
 
     /// Everything that Tregua has sent to the node.
     pub(crate) fn requests(&self) -> Vec<Arc<Event>> {
-        let events = self.node.relay.log().into_iter().map(|arrival| arrival.event);
+        let events = self.node.relay.record.log().into_iter().map(|arrival| arrival.event);
         events
             .filter(|event| event.pubkey == self.keys.public_key())
             .filter(|event| event.tags.public_keys().any(|key| key == self.node.keys.public_key()))
@@ -84,10 +91,9 @@ fn config(node: &Node, solver: &Solver) -> String {
 mostro.relays = ["{relay}"]
 solvers = [{{ pubkey = "{solver}", permission = "write" }}]
 mediation.enabled = true
-mediation.quiet_period = "200ms"
 "#,
         node = node.keys.public_key(),
-        relay = node.relay.url(),
+        relay = node.relay.url,
         solver = solver.public_key(),
     )
 }

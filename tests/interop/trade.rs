@@ -1,7 +1,7 @@
 //! A real trade between two `mostro-cli` installations.
 
 use mostro_core::prelude::Action;
-use nostr_sdk::prelude::{Event, Kind};
+use nostr_sdk::prelude::{Event, Kind, Timestamp};
 use tregua_sim::{Side, Trader};
 use uuid::Uuid;
 
@@ -59,12 +59,9 @@ impl Trade {
     /// Opens a dispute, and returns its id.
     pub(crate) async fn dispute(&self, rig: &Rig, party: &Party) -> Uuid {
         let opening = async {
-            // The node queues its answer to this but sends news of a take at once, so that news
-            // can come first. The client then reports an error, although the dispute is open.
-            if let Err(printed) = party.client.try_run(&format!("dispute -o {}", self.order)).await
-            {
-                assert!(printed.contains("mismatched request_id"), "{printed}");
-            }
+            // This is what the client says when news of a take overtakes the node's answer.
+            let printed = self.act(party, "dispute").await;
+            assert!(!printed.contains("mismatched request_id"), "{printed}");
             rig.node.tells(party.chat.keys(), Action::DisputeInitiatedByYou).await;
         };
         published(rig, DISPUTE, "initiated", opening).await
@@ -82,8 +79,16 @@ impl Trade {
         self.buyer.hears("Have you sent the payment of 250 USD?").await;
         self.seller.hears("Has the payment of 250 USD arrived").await;
         for party in [&self.buyer, &self.seller] {
-            rig.node.tells(party.chat.keys(), Action::AdminTookDispute).await;
+            // The mobile app would show one, given the node's messages in this order.
+            party.chat.wait_for_text_box().await.unwrap();
         }
+    }
+
+    /// Writes to Tregua with the client, and returns the chat as the client shows it.
+    pub(crate) async fn types(&self, party: &Party, text: &str) -> String {
+        // This is how the client learns Tregua's key.
+        party.client.run("getdm").await;
+        party.client.run_with(&format!("disputechat -o {} -m", self.order), text).await
     }
 
     /// Asks for, or agrees to, a cooperative cancel.
@@ -107,8 +112,13 @@ impl Trade {
 
 impl Party {
     async fn new(rig: &Rig, side: Side, client: Client) -> Party {
-        let (keys, relays) = (client.trade_keys().await, [rig.node.relay.clone()]);
+        let (keys, relays) = (client.trade_keys().await, [rig.node.relay.record.clone()]);
         Party { client, chat: Trader::new(side, keys, rig.keys.public_key(), &relays).unwrap() }
+    }
+
+    /// Writes to Tregua without the client, which is quicker.
+    pub(crate) async fn says(&self, rig: &Rig, text: &str) {
+        rig.node.relay.publish(self.chat.seal(text, Timestamp::now()).unwrap()).await;
     }
 
     /// Tregua's next message to this party must contain `words`.
@@ -120,13 +130,13 @@ impl Party {
 
 /// The id of the order or dispute that `cause` makes the node publish.
 async fn published(rig: &Rig, kind: Kind, status: &str, cause: impl Future) -> Uuid {
-    let mut earlier = 0..rig.node.relay.log().len();
+    let mut earlier = 0..rig.node.relay.record.log().len();
     cause.await;
     let is_wanted = |event: &Event| {
         earlier.next().is_none()
             && event.kind == kind
             && event.tags.iter().any(|tag| tag.as_slice() == ["s", status])
     };
-    let arrival = rig.node.relay.wait_for(status, is_wanted).await.unwrap();
+    let arrival = rig.node.relay.record.wait_for(status, is_wanted).await.unwrap();
     arrival.event.tags.identifier().unwrap().parse().unwrap()
 }
