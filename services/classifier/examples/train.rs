@@ -35,7 +35,7 @@ fn is_given(case: &HeldOut) -> bool {
 
 fn print_scores(cases: &[HeldOut]) {
     let mut labels = BTreeMap::<&str, BTreeMap<&str, [usize; 3]>>::new();
-    for case in cases.iter().filter(|case| case.language != "other") {
+    for case in cases.iter().filter(|case| matches!(case.language, "en" | "es" | "pt")) {
         let [found, lines, wrong] =
             labels.entry(case.label).or_default().entry(case.language).or_default();
         *found += usize::from(case.holds && is_given(case));

@@ -8,6 +8,7 @@ use tregua_domain::turn::Channel;
 use tregua_domain::{DisputeId, MessageId, Party, PerParty};
 use tregua_model::{Answers, Client, Prompt, Questionnaire, transcript};
 
+use crate::builtin::is_foreign;
 use crate::classifier::{Unavailable, thresholded};
 
 const PROMPT: &str = include_str!("../../../prompts/classify.md");
@@ -119,7 +120,7 @@ impl Said<'_> {
             ),
             _ => return,
         };
-        let cannot_read = builtin.language.value.as_str() == "other" && !builtin.states_payment();
+        let cannot_read = is_foreign(&builtin.language.value) && !builtin.states_payment();
         if agrees {
             support.retain(|message| builtins.contains(message));
         } else {

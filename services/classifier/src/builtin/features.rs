@@ -44,7 +44,17 @@ pub(super) struct Parsed<'a> {
 const SCOPES: [Class; 8] = ["not", "if", "si", "hedge", "says", "will", "would", "want"];
 
 /// Classes that colour their whole clause, such as what it is that arrived.
-const THEMES: [Class; 7] = ["money", "proof", "account", "pending", "hedge", "will", "them"];
+const THEMES: [Class; 10] =
+    ["money", "proof", "account", "pending", "hedge", "will", "them", "sats", "again", "before"];
+
+/// Classes that tell of a payment. What they mean turns on who acts, and on what.
+const EVENTS: [Class; 8] = ["came", "come", "paid", "pay", "debited", "drew", "have", "see"];
+
+/// Classes that colour the rest of their sentence, past any comma or "and", as far as a "but".
+const FRAMES: [Class; 5] = ["says", "before", "if", "proof", "sats"];
+
+/// A "not" this many tokens back, or fewer, is likely to be about this word.
+const NEAR: usize = 3;
 
 /// How many earlier classes each class is paired with.
 const PAIRED: usize = 3;
@@ -90,6 +100,9 @@ pub(super) fn features(tokens: &[Token], context: Context, language: Spoken) -> 
     }
     for (token, pairs) in all[1..].iter_mut().zip(pairs(&parsed)) {
         token.grammar.extend(pairs);
+    }
+    for (token, setting) in all[1..].iter_mut().zip(settings(&parsed, &party)) {
+        token.grammar.extend(setting);
     }
     // A few words take their meaning from the question.
     if words <= 3 {
@@ -142,6 +155,43 @@ fn pairs(parsed: &[Parsed]) -> impl Iterator<Item = Vec<Feature>> {
         before.extend(&word.classes);
         pairs
     })
+}
+
+/// Where in a story each event stands: who was last named, in what frame, and what the clause is
+/// about. It tells "I have not paid" from "he says I have not paid" and "I have not paid twice".
+fn settings(parsed: &[Parsed], party: &str) -> Vec<Vec<Feature>> {
+    let mut all = Vec::with_capacity(parsed.len());
+    let (mut actor, mut frames) = ("", Vec::<Class>::new());
+    for clause in parsed.chunk_by(|word, next| !is_boundary(word, next)) {
+        let has = |class: &Class| clause.iter().any(|word| word.classes.contains(class));
+        let themes: Vec<Class> = THEMES.into_iter().filter(has).collect();
+        for (at, word) in clause.iter().enumerate() {
+            if word.classes.contains(&"but") || matches!(word.token.plain.as_str(), "." | "?") {
+                (actor, frames) = ("", Vec::new());
+            }
+            let near = &clause[at.saturating_sub(NEAR)..at];
+            let denied = near.iter().any(|word| word.classes.contains(&"not"));
+            let sign = if denied { "denied" } else { "affirmed" };
+            let mut features = Vec::from_iter(frames.iter().map(|frame| named(&["frame", frame])));
+            for event in word.classes.iter().filter(|class| EVENTS.contains(class)) {
+                let around = themes.iter().map(|theme| ["theme", theme]);
+                let around = around.chain(frames.iter().map(|frame| ["frame", frame]));
+                features.extend(
+                    (around.chain([["actor", actor]]))
+                        .map(|[kind, class]| named(&[party, sign, event, kind, class])),
+                );
+            }
+            all.push(features);
+            for &class in &word.classes {
+                if matches!(class, "me" | "them" | "kin") {
+                    actor = class;
+                } else if FRAMES.contains(&class) && !frames.contains(&class) {
+                    frames.push(class);
+                }
+            }
+        }
+    }
+    all
 }
 
 fn is_boundary(word: &Parsed, next: &Parsed) -> bool {

@@ -14,7 +14,21 @@ pub(super) enum Spoken {
     En,
     Es,
     Pt,
+    // The model names the rest, and reads no facts in them.
+    It,
+    Fr,
+    De,
+    Nl,
     Other,
+}
+
+/// How many languages the model reads. They come first in [`Spoken`].
+const READABLE: usize = 3;
+
+impl Spoken {
+    pub(super) fn is_readable(self) -> bool {
+        (self as usize) < READABLE
+    }
 }
 
 /// The probability of each language.
@@ -33,8 +47,8 @@ const BORROWED: f32 = 0.08;
 /// A word's features overlap, so together they count as this many independent ones.
 const INDEPENDENT: f32 = 3.0;
 
-/// Few traders write in a language that has no catalog.
-const LOG_PRIOR: [f32; Spoken::COUNT] = [0.0, 0.0, 0.0, -1.0];
+/// Few traders write in a language that the model does not read.
+const LOG_PRIOR: [f32; Spoken::COUNT] = [0.0, 0.0, 0.0, -2.0, -2.0, -2.0, -2.0, -1.5];
 
 impl Identifier {
     pub(super) fn fit(lines: impl Iterator<Item = (Spoken, Vec<Token>)>) -> Identifier {
@@ -46,8 +60,8 @@ impl Identifier {
                 totals[language as usize] += 1.0;
             }
         }
-        // `Other` is many languages, seen briefly: more of what it holds is yet unseen.
-        let unseen = [0.2, 0.2, 0.2, 0.6].map(|share| share * 1e-5);
+        // Of a language that was seen briefly, more is yet unseen.
+        let unseen = [0.2, 0.2, 0.2, 0.4, 0.4, 0.4, 0.4, 0.6].map(|share| share * 1e-5);
         let row = |counts: [f32; Spoken::COUNT]| {
             let logs: [f32; Spoken::COUNT] =
                 std::array::from_fn(|at| libm::logf(counts[at] / totals[at].max(1.0) + unseen[at]));
@@ -79,11 +93,12 @@ impl Guess {
 
     /// The likeliest of the languages that the model reads.
     pub(super) fn readable(self) -> Spoken {
-        Spoken::VARIANTS[best(&self.0[..Spoken::Other as usize]).0]
+        Spoken::VARIANTS[best(&self.0[..READABLE]).0]
     }
 
+    /// That it is in none of them.
     pub(super) fn foreign(self) -> f32 {
-        self.0[Spoken::Other as usize]
+        self.0[READABLE..].iter().sum()
     }
 }
 

@@ -19,9 +19,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
+use tregua_domain::Language;
 use tregua_domain::facts::Reading;
 use tregua_domain::turn::Channel;
 
+use self::language::Spoken;
 use self::model::Model;
 
 /// Cheap to clone.
@@ -58,6 +60,11 @@ impl Builtin {
     pub fn hash(&self) -> &str {
         &self.hash
     }
+}
+
+/// Whether `language` is one that the built-in classifier can tell, but reads no facts in.
+pub(crate) fn is_foreign(language: &Language) -> bool {
+    language.as_str().parse().is_ok_and(|spoken: Spoken| !spoken.is_readable())
 }
 
 impl fmt::Debug for Builtin {

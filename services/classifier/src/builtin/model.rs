@@ -11,6 +11,11 @@ use super::matrix::add;
 use super::network::{Network, Scores};
 use super::text::Token;
 
+/// The calibration is fitted to one network at a time, and the five together are right more often
+/// than one. So their scores for the payment and the kind of message are multiplied by this, which
+/// was chosen on `corpus/dev`.
+const TOGETHER: f32 = 1.3;
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Model {
     /// Of the corpus, as the features show it.
@@ -49,6 +54,9 @@ impl Model {
         let mut scores = [0.0; OUTPUTS];
         for network in &self.networks {
             add(&mut scores, &network.scores(&input), 1.0 / self.networks.len() as f32);
+        }
+        for head in [Head::claim(context.party), Head::Kind] {
+            scores[head.outputs()].iter_mut().for_each(|score| *score *= TOGETHER);
         }
         self.calibration.apply(scores)
     }

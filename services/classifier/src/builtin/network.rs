@@ -9,7 +9,7 @@ use super::matrix::{Matrix, add, dot};
 
 const WIDTH: usize = 24;
 const WINDOW: usize = 3;
-const FILTERS: usize = 96;
+const FILTERS: usize = 128;
 const HIDDEN: usize = 64;
 
 /// For each token, its features' rows in the vocabulary and their strengths.

@@ -142,6 +142,42 @@ fn small_talk_or_a_request_for_a_person_leaves_a_statement_standing() {
 }
 
 #[test]
+fn a_buyers_payment_stands_until_they_plainly_take_it_back() {
+    for later in
+        ["I still have no sats", "he didn't release", "no pago otra vez", "mando o print depois"]
+    {
+        for script in [&["I paid at 10:15", later][..], &["I paid at 10:15", STATUS, later]] {
+            assert_eq!(buyer(script).buyer_payment.value, SaysSent, "{script:?}");
+        }
+    }
+    for later in ["sorry, I haven't actually paid", "perdón, el banco rechazó la transferencia"] {
+        assert_eq!(buyer(&["I paid at 10:15", later]).buyer_payment.value, SaysNotSent, "{later}");
+    }
+    assert!(!buyer(&["I paid at 10:15", "wait, forget what I said"]).states_payment());
+}
+
+#[test]
+fn an_ordinary_question_states_nothing_and_raises_nothing() {
+    for text in [
+        "how long is this going to take?",
+        "is my bitcoin safe?",
+        "should I cancel the trade?",
+        "¿qué pruebas les sirven?",
+        "¿hablo con un bot?",
+        "¿tengo que liberar?",
+        "preciso pagar de novo?",
+        "quem vai ler isso?",
+    ] {
+        for reading in [buyer(&[text]), seller(&[text])] {
+            let raised = [&reading.wants_human, &reading.rejects_path, &reading.fraud_signal];
+            assert!(raised.iter().all(|fact| !fact.value), "{text}");
+            assert!(!reading.states_payment(), "{text}");
+            assert!(!reading.dispute_topic.value.is_outside_scope(), "{text}");
+        }
+    }
+}
+
+#[test]
 fn a_thought_split_over_messages_is_read_whole() {
     for script in [
         &["me llegó", "el comprobante"][..],
@@ -284,6 +320,12 @@ fn the_language_follows_sentences_and_requests_but_not_one_word() {
         (&["ainda não caiu nada", "sorry, I have not seen the money"], "en"),
         (&["can you speak spanish?", "thank you very much"], "es"),
         (&["no hablo inglés"], "es"),
+        (&["Non capisco. Parli italiano?"], "it"),
+        (&["can you speak spanish?", "Non capisco. Parli italiano?"], "it"),
+        (&["do you speak German?"], "de"),
+        (&["Geht es auf Deutsch?"], "de"),
+        (&["en français, merci"], "fr"),
+        (&["Mag het in het Nederlands?"], "nl"),
     ] {
         assert_eq!(seller(script).language.value.as_str(), language, "{script:?}");
     }
@@ -291,13 +333,17 @@ fn the_language_follows_sentences_and_requests_but_not_one_word() {
 
 #[test]
 fn a_foreign_text_states_no_payment() {
-    for text in
-        ["ich habe das Geld heute bekommen", "j'ai bien reçu le virement", "деньги уже пришли"]
-    {
+    for (text, language) in [
+        ("ich habe das Geld heute bekommen", "de"),
+        ("j'ai bien reçu le virement", "fr"),
+        ("il pagamento è arrivato ieri sera", "it"),
+        ("ik heb het geld vandaag gekregen", "nl"),
+        ("деньги уже пришли", "other"),
+    ] {
         let reading = seller(&[text]);
         assert_eq!(
             (reading.language.value.as_str(), reading.states_payment()),
-            ("other", false),
+            (language, false),
             "{text}"
         );
     }

@@ -12,7 +12,7 @@ use tregua_domain::{DisputeId, Words};
 
 use self::case::{Case, Labels};
 use self::lines::lines;
-pub use self::report::{Miss, Report, Summary};
+pub use self::report::{Evaluation, Miss, Report, Summary};
 pub use self::score::{Calibration, Figures, Headline, Rate};
 pub use self::sheet::Sheet;
 use crate::Classifier;

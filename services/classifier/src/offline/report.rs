@@ -12,6 +12,16 @@ use tregua_domain::facts::FactName;
 use super::Outcome;
 use super::score::{Check, Figures, Headline, Rate};
 
+/// What `tregua eval` prints: a [`Report`], and how often a buyer was wrongly read as unpaid.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    #[serde(flatten)]
+    pub report: Report,
+    /// For each language, and for `all`: of the cases that expect any other `buyer_payment`.
+    pub false_says_not_sent: BTreeMap<String, Rate>,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub classifier: String,
@@ -37,6 +47,21 @@ pub struct Miss {
     pub confidence: f64,
 }
 
+/// Stands for every language together.
+const ALL: &str = "all";
+
+impl Evaluation {
+    pub fn of(classifier: String, outcomes: &[Outcome]) -> Evaluation {
+        let report = Report::of(classifier, outcomes);
+        let rate = |code: &str| {
+            let own = outcomes.iter().filter(|case| code == ALL || case.labels.language == code);
+            (code.to_owned(), Rate::false_says_not_sent(&Vec::from_iter(own.flat_map(checks))))
+        };
+        let codes = report.languages.keys().map(String::as_str).chain([ALL]);
+        Evaluation { false_says_not_sent: codes.map(rate).collect(), report }
+    }
+}
+
 impl Report {
     pub fn of(classifier: String, outcomes: &[Outcome]) -> Report {
         let mut by_language = BTreeMap::<_, Vec<_>>::new();
@@ -60,8 +85,27 @@ impl Report {
 
     /// Each language, then all together if there are several.
     fn summaries(&self) -> impl Iterator<Item = (&str, &Summary)> {
-        let overall = (self.languages.len() > 1).then_some(("all", &self.overall));
+        let overall = (self.languages.len() > 1).then_some((ALL, &self.overall));
         self.languages.iter().map(|(code, summary)| (code.as_str(), summary)).chain(overall)
+    }
+
+    fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        false_says_not_sent: &BTreeMap<String, Rate>,
+    ) -> fmt::Result {
+        writeln!(f, "Classifier: {}. Each rate has its counts and 95% interval.", self.classifier)?;
+        for (language, summary) in self.summaries() {
+            writeln!(f, "\n{language}: {} cases\n", summary.cases)?;
+            let mut rows = Vec::from(headline_rows(&summary.headline));
+            if let Some(rate) = false_says_not_sent.get(language) {
+                rows.insert(1, ["false says_not_sent".into(), rate.to_string()]);
+            }
+            write_table(f, &rows)?;
+            writeln!(f)?;
+            write_table(f, &fact_rows(&summary.facts))?;
+        }
+        Ok(())
     }
 }
 
@@ -77,16 +121,15 @@ impl Summary {
     }
 }
 
+impl fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.write(f, &self.false_says_not_sent)
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Classifier: {}. Each rate has its counts and 95% interval.", self.classifier)?;
-        for (language, summary) in self.summaries() {
-            writeln!(f, "\n{language}: {} cases\n", summary.cases)?;
-            write_table(f, &headline_rows(&summary.headline))?;
-            writeln!(f)?;
-            write_table(f, &fact_rows(&summary.facts))?;
-        }
-        Ok(())
+        self.write(f, &BTreeMap::new())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tregua_domain::facts::{FactName, SellerReceipt};
+use tregua_domain::facts::{BuyerPayment, FactName, SellerReceipt};
 
 use super::sheet::unstated;
 
@@ -92,6 +92,19 @@ impl Rate {
         Rate { count, of, rate, interval }
     }
 
+    /// Read as "not paid", of the cases that expect any other `buyer_payment`.
+    pub(super) fn false_says_not_sent(checks: &[Check]) -> Rate {
+        Rate::falsely(checks, FactName::BuyerPayment, &BuyerPayment::SaysNotSent.to_string())
+    }
+
+    fn falsely(checks: &[Check], fact: FactName, value: &str) -> Rate {
+        Rate::among(
+            checks,
+            |check| check.fact == fact && check.expected != value,
+            |check| check.got == value,
+        )
+    }
+
     fn among<'a>(
         checks: &[Check<'a>],
         among: impl Fn(&Check<'a>) -> bool,
@@ -138,12 +151,11 @@ impl Headline {
         let payment = Figures::of(checks, &[FactName::BuyerPayment, FactName::SellerReceipt]);
         let human = Figures::of(checks, &[FactName::BuyerWantsHuman, FactName::SellerWantsHuman]);
         let fraud = Figures::of(checks, &[FactName::FraudSignal]);
-        let received = SellerReceipt::SaysReceived.to_string();
         Headline {
-            false_says_received: Rate::among(
+            false_says_received: Rate::falsely(
                 checks,
-                |check| check.fact == FactName::SellerReceipt && *check.expected != received,
-                |check| *check.got == received,
+                FactName::SellerReceipt,
+                &SellerReceipt::SaysReceived.to_string(),
             ),
             payment_accuracy: payment.precision,
             payment_coverage: payment.coverage,

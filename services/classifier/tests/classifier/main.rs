@@ -5,4 +5,5 @@ mod mediation;
 mod offline;
 mod outside;
 mod poor_model;
+mod replies;
 mod worker;

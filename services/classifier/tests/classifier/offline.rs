@@ -3,7 +3,7 @@
 use futures::StreamExt;
 use serde_json::{Value, json};
 use tregua_classifier::Classifier;
-use tregua_classifier::offline::{self, Report};
+use tregua_classifier::offline::{self, Evaluation, Report};
 
 const RECEIVED: &str = r#""transcript":[{"from":"assistant","to":"seller","ask":"seller_receipt"},{"from":"seller","text":"sí, ya me llegó","attachments":0}]"#;
 
@@ -128,4 +128,33 @@ async fn eval_scores_each_language_lists_the_misses_and_names_unknown_labels() {
     assert_eq!(report.languages["es"].headline.payment_accuracy.rate, Some(1.0));
     assert_eq!(report.misses.iter().map(|miss| &miss.id).collect::<Vec<_>>(), ["b"]);
     assert!(report.to_string().contains("0.500 1/2 [0.09, 0.91]"), "{report}");
+}
+
+#[tokio::test]
+async fn eval_counts_the_buyers_who_are_wrongly_read_as_unpaid() {
+    let case = |text, expected| {
+        let transcript = json!([{"from": "buyer", "text": text}]);
+        json!({"lang": "en", "transcript": transcript, "expect": {"buyer_payment": expected}})
+    };
+    let input = [
+        case("I have not paid yet", "says_sent"),
+        case("I have not paid yet", "says_not_sent"),
+        case("I paid an hour ago", "says_sent"),
+    ]
+    .map(|case| format!("{case}\n"))
+    .concat();
+    let classifier = Classifier::builtin().unwrap();
+    let lines: Vec<_> = offline::evaluate(&classifier, input.as_bytes()).collect().await;
+    let outcomes = Vec::from_iter(lines.into_iter().map(Result::unwrap));
+    let evaluation = Evaluation::of(classifier.name(), &outcomes);
+
+    let data = json!(evaluation);
+    for language in ["en", "all"] {
+        let rate = &data["false_says_not_sent"][language];
+        assert_eq!([&rate["count"], &rate["of"]], [1, 2]);
+    }
+    assert_eq!(data["overall"]["cases"], 3);
+    let text = evaluation.to_string();
+    let row = text.lines().find(|row| row.contains("false says_not_sent")).unwrap();
+    assert!(row.contains("0.500 1/2"), "{text}");
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 
 use futures::StreamExt;
-use tregua_classifier::offline::{self, Report};
+use tregua_classifier::offline::{self, Evaluation};
 
 use super::classify::{Judge, complain, conclude, open, print};
 
@@ -45,13 +45,13 @@ pub(crate) async fn run(options: &Options) -> anyhow::Result<()> {
     }
     anyhow::ensure!(!outcomes.is_empty(), "there is no case to score");
 
-    let report = Report::of(classifier.name(), &outcomes);
+    let evaluation = Evaluation::of(classifier.name(), &outcomes);
     if options.json {
-        print(&serde_json::to_string(&report)?)?;
+        print(&serde_json::to_string(&evaluation)?)?;
     } else {
-        let misses = report.misses.iter().filter(|_| options.misses);
+        let misses = evaluation.report.misses.iter().filter(|_| options.misses);
         let misses: String = misses.map(|miss| format!("\n{miss}")).collect();
-        print(format!("{report}{misses}").trim_end())?;
+        print(format!("{evaluation}{misses}").trim_end())?;
     }
     conclude(bad)
 }

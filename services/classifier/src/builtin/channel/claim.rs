@@ -7,15 +7,19 @@ use super::messages::Message;
 use super::{LIKELY, SURE};
 use crate::builtin::heads::Head;
 
-/// A later message that is this likely to go against "paid" or "received" puts it in doubt.
+/// A later message that is this likely to go against "received" puts it in doubt.
 const DOUBT: f32 = 0.3;
+
+/// A buyer who has paid goes on to write of much that has not happened: "he has not released", "I
+/// won't pay twice". Only a message that is this sure to deny or retract the payment undoes it.
+const PLAINLY: f32 = 0.95;
 
 /// A statement stands if the thought that it is part of is this likely to say the same.
 const STANDS: f32 = 0.6;
 
 /// A false "received" is the costly error, and one less sure than this gets the same plain question
 /// as no statement.
-const RECEIVED: f32 = 0.9;
+const RECEIVED: f32 = 0.95;
 
 /// The label that stands, which is empty if none does.
 pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
@@ -32,6 +36,8 @@ pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
             if message.language.foreign() >= SURE && held.value == "received" {
                 held = Fact::default();
             }
+        } else if held.value == "sent" && held.confidence >= SURE && is_aside(message) {
+            continue;
         } else if message.alone.any(head) >= LIKELY {
             // Of two statements in one second, the one that invites nobody stands.
             let is_tied = message.utterance.tied && !held.value.is_empty();
@@ -49,6 +55,17 @@ pub(super) fn latest(messages: &[Message], party: Party) -> Fact<&'static str> {
         }
     }
     if held.value == "received" && held.confidence < RECEIVED { Fact::default() } else { held }
+}
+
+/// Whether a buyer's message neither says "paid" again nor plainly takes it back.
+fn is_aside(message: &Message) -> bool {
+    let [alone, joined] =
+        [message.alone, message.joined].map(|read| read.label(Head::Payment, "not_sent"));
+    let retracts = message.alone.any(Head::Retract);
+    message.alone.label(Head::Payment, "sent") < LIKELY
+        && alone.max(joined) < PLAINLY
+        && retracts < SURE
+        && alone.min(retracts) < LIKELY
 }
 
 fn affirms(label: &str) -> bool {

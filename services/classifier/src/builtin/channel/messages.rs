@@ -33,13 +33,17 @@ pub(super) struct Message<'a> {
 pub(super) fn read<'a>(model: &Model, channel: &'a Channel) -> Vec<Message<'a>> {
     let party = channel.party;
     let mut messages: Vec<Message> = Vec::new();
-    let mut denied = false;
+    let (mut denied, mut paid) = (false, false);
     let ours = channel.messages.split(|message| !message.ours);
     for ((mut ask, utterance), ours) in channel.answers().zip(ours) {
         let asked_again = ours.iter().any(|message| message.ask.is_some());
         let last = messages.last().filter(|_| !asked_again);
         // Once the seller has said no and we have moved on, a "yes" is about something else.
         if denied && last.is_some_and(|last| last.ask.is_none() || !ours.is_empty()) {
+            ask = None;
+        }
+        // Once the buyer has said "paid", "still nothing" is about the bitcoin.
+        if paid && !asked_again && ask == Some(Ask::BuyerPayment) {
             ask = None;
         }
         let follows_on =
@@ -57,6 +61,10 @@ pub(super) fn read<'a>(model: &Model, channel: &'a Channel) -> Vec<Message<'a>> 
         denied &= !asked_again;
         if party == Party::Seller && alone.any(Head::Receipt) >= LIKELY {
             denied = alone.best(Head::Receipt).0 == "not_received";
+        }
+        paid &= !asked_again;
+        if party == Party::Buyer && alone.any(Head::Payment) >= SURE {
+            paid = alone.best(Head::Payment).0 == "sent";
         }
         messages.push(message);
     }

@@ -1,26 +1,34 @@
-//! Variants of a training line that keep its meaning: typos, and other lines run together with it.
+//! Variants of a training line that keep its meaning: typos, other lines run together with it, and
+//! a story told around it.
 
 use fastrand::Rng;
 use strum::IntoEnumIterator;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::corpus::Line;
+use super::corpus::{Line, Source};
 use crate::builtin::heads::Head;
-use crate::builtin::lexicon;
-
+use crate::builtin::lexicon::{self, Class};
 use crate::builtin::text::{Token, tokens};
 
 /// Shorter lines lean on the question for their meaning, and lose it in other company.
 const STANDS_ALONE: usize = 3;
 
-/// `peers` are the lines of the same fold, language and party.
-pub(super) fn variant(line: &Line, peers: &[&Line], rng: &mut Rng) -> Line {
+/// A story has up to this many background lines.
+const LONGEST_STORY: usize = 4;
+
+/// `peers` are the lines of the same fold, language and party. `background` is of every fold.
+pub(super) fn variant(line: &Line, peers: &[&Line], background: &[&Line], rng: &mut Rng) -> Line {
     let mut line = line.clone();
-    if stands_alone(&line) && rng.f32() < 0.3 {
+    let is_narrative = matches!(line.source, Source::Stories | Source::Background);
+    if stands_alone(&line) && rng.f32() < if is_narrative { 0.8 } else { 0.3 } {
         change_question(&mut line, peers[pick(peers.len(), rng)]);
     }
     let mut chance = 0.35;
+    if !background.is_empty() && rng.f32() < if is_narrative { 0.55 } else { 0.3 } {
+        tell_story(&mut line, background, rng);
+        chance = 0.1;
+    }
     while rng.f32() < chance {
         // Else length alone would come to suggest an alarm.
         let may_alarm = rng.f32() < 0.2;
@@ -38,6 +46,10 @@ pub(super) fn variant(line: &Line, peers: &[&Line], rng: &mut Rng) -> Line {
     }
     if rng.f32() < 0.25 {
         line.text.retain(|c| !matches!(c, ',' | '¿'));
+    }
+    // In a chat, many write with no full stops.
+    if rng.f32() < 0.1 {
+        line.text = line.text.replace(". ", " ");
     }
     if stands_alone(&line) && rng.f32() < 0.2 {
         line.text = mistype(&line.text, rng);
@@ -60,6 +72,40 @@ fn change_question(line: &mut Line, other: &Line) {
     if line.context.ask.is_none() && (labelled || line.text.split_whitespace().count() > 3) {
         line.context.ask = other.context.ask;
     }
+}
+
+/// Puts background lines before and after a line.
+fn tell_story(line: &mut Line, background: &[&Line], rng: &mut Rng) {
+    let is_about_us = line.label(Head::Kind).is_some_and(|kind| kind != "asks_next_step");
+    if !stands_alone(line) || is_about_us || line.label(Head::Retract).is_some() {
+        return;
+    }
+    let own = classes(line);
+    // After "he sent a receipt", "it arrived" is about the receipt.
+    let is_vague = matches!(line.label(Head::claim(line.context.party)), Some("received" | "sent"))
+        && line.source != Source::Stories
+        && !own.iter().any(|class| matches!(*class, "money" | "account" | "cash"));
+    let answers = line.context.ask.is_some() && matches!(own.first(), Some(&("yes" | "not")));
+    for _ in 0..=pick(LONGEST_STORY, rng) {
+        let other = background[pick(background.len(), rng)];
+        if is_vague && classes(other).contains(&"proof") {
+            continue;
+        }
+        let (first, second) = match !answers && rng.bool() {
+            true => (&other.text, &line.text),
+            false => (&line.text, &other.text),
+        };
+        let separator =
+            if first.ends_with(['?', '!']) { " " } else { [". ", ". ", ", "][pick(3, rng)] };
+        line.text = [first.trim_end_matches('.'), second].join(separator);
+        for (target, other) in line.targets.iter_mut().zip(other.targets) {
+            *target = if *target == 0 { other } else { *target };
+        }
+    }
+}
+
+fn classes(line: &Line) -> Vec<Class> {
+    tokens(&line.text).iter().flat_map(|token| lexicon::classes(token, line.language)).collect()
 }
 
 /// Whether each keeps its meaning beside the other.

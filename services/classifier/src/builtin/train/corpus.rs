@@ -45,6 +45,17 @@ pub(super) struct Line {
     pub targets: [usize; Head::COUNT],
     /// `FOLDS` for a drawn line, which is never held out.
     pub fold: usize,
+    pub source: Source,
+}
+
+/// The file that a line is in, where that changes how it is used.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Patterns,
+    Stories,
+    /// Its lines leave any statement of the payment standing.
+    Background,
+    Other,
 }
 
 impl Corpus {
@@ -70,19 +81,24 @@ impl Corpus {
     fn read(&mut self, path: &Path, language: Spoken) -> Result<(), CorpusError> {
         let file = fs::read_to_string(path)
             .map_err(|cause| CorpusError::Unreadable { path: path.into(), cause })?;
-        let has_patterns = path.ends_with("patterns.txt");
+        let source = match path.file_stem().and_then(|name| name.to_str()) {
+            Some("patterns") => Source::Patterns,
+            Some("stories") => Source::Stories,
+            Some("background") => Source::Background,
+            _ => Source::Other,
+        };
         let (mut choices, mut above) = (Choices::default(), "");
         for (text, line) in file.lines().map(str::trim).zip(1..) {
             let labelled = |above: &str, text: String, fold| {
                 let (context, targets) = heading(above)
                     .ok_or_else(|| CorpusError::Heading { path: path.into(), line })?;
-                Ok(Line { text, language, context, targets, fold })
+                Ok(Line { text, language, context, targets, fold, source })
             };
             if let Some(text) = text.strip_prefix("## ") {
                 above = text;
             } else if text.is_empty() || text.starts_with("// ") {
                 continue;
-            } else if !has_patterns {
+            } else if source != Source::Patterns {
                 self.lines.push(labelled(above, text.into(), fold(text))?);
             } else if !choices.define(text) {
                 let mut rng = Rng::with_seed(hash(text.bytes()).into());
@@ -101,10 +117,13 @@ impl Corpus {
 }
 
 impl Line {
-    /// Foreign lines have no labels: they teach only that they state no payment.
+    /// Foreign lines teach only that they state no payment and, in a language that the model can
+    /// name, their kind.
     pub(super) fn target(&self, head: Head) -> Option<usize> {
         let party = self.context.party;
-        let known = self.language != Spoken::Other || head == Head::claim(party);
+        let known = self.language.is_readable()
+            || head == Head::claim(party)
+            || (head == Head::Kind && self.language != Spoken::Other);
         (known && head.applies_to(party)).then_some(self.targets[head as usize])
     }
 
@@ -143,4 +162,41 @@ fn fold(text: &str) -> usize {
     stems.sort();
     stems.dedup();
     hash(stems.concat().bytes()) as usize % FOLDS
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn words(text: &str) -> Vec<u32> {
+        let words = text::tokens(text).into_iter().filter(|token| token.kind != text::Kind::Stop);
+        Vec::from_iter(BTreeSet::from_iter(words.map(|word| hash(word.plain.bytes()))))
+    }
+
+    /// Anyone may write a short reply, so only those of six words or more count. Two lines are near
+    /// copies if they share four fifths of their words.
+    #[test]
+    fn no_longer_hard_reply_nor_a_near_copy_is_trained_on() {
+        let replies = include_str!("../../../../../tests/fixtures/replies.txt").lines();
+        let replies = replies.filter(|line| !line.starts_with('#'));
+        let replies = replies.filter_map(|line| line.splitn(3, " | ").nth(2)).map(words);
+        let replies = Vec::from_iter(replies.filter(|reply| reply.len() >= 6));
+        assert!(!replies.is_empty());
+
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/train");
+        let Corpus { lines, drawn } = Corpus::load(&folder).unwrap();
+        let is_copy = |text: &&String| {
+            let own = words(text);
+            replies.iter().filter(|reply| reply.len().abs_diff(own.len()) <= reply.len() / 4).any(
+                |reply| {
+                    let shared = reply.iter().filter(|word| own.contains(word)).count();
+                    5 * shared >= 4 * (own.len() + reply.len() - shared)
+                },
+            )
+        };
+        let texts = BTreeSet::from_iter(lines.iter().chain(&drawn).map(|line| &line.text));
+        assert_eq!(Vec::from_iter(texts.into_iter().filter(is_copy)), Vec::<&String>::new());
+    }
 }

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use strum::IntoEnumIterator;
 
 pub use self::corpus::{Corpus, CorpusError};
-use self::corpus::{FOLDS, Line};
+use self::corpus::{FOLDS, Line, Source};
 use super::WeightsError;
 use super::features::{Features, features};
 use super::heads::{Head, OUTPUTS, softmax};
@@ -23,7 +23,7 @@ use super::network::{Network, Scores};
 use super::text::tokens;
 
 const SEED: u64 = 1;
-const VOCABULARY: usize = 20_000;
+const VOCABULARY: usize = 22_000;
 const EPOCHS: usize = 15;
 
 /// The first step's rate. It falls evenly to zero.
@@ -31,6 +31,9 @@ const RATE: f32 = 0.015;
 
 /// An epoch takes one in this many of the drawn lines.
 const STRIDE: usize = 10;
+
+/// An epoch takes each story this many times, since most other lines are short.
+const RETELLINGS: usize = 3;
 
 /// The share of words whose spelling is hidden, so that the networks cope with new words.
 const WORD_DROPOUT: f32 = 0.15;
@@ -119,21 +122,30 @@ fn vocabulary(corpus: &Corpus, identifier: &Identifier) -> Vocabulary {
 fn networks(corpus: &Corpus, identifier: &Identifier, vocabulary: &Vocabulary) -> Vec<Network> {
     let group = |line: &Line| (line.fold, line.language as u8, line.context.party as u8);
     let mut peers = BTreeMap::<_, Vec<&Line>>::new();
-    corpus
-        .lines
-        .iter()
-        .chain(&corpus.drawn)
-        .for_each(|line| peers.entry(group(line)).or_default().push(line));
+    let mut background = BTreeMap::<_, Vec<&Line>>::new();
+    for line in corpus.lines.iter().chain(&corpus.drawn) {
+        peers.entry(group(line)).or_default().push(line);
+        if line.source == Source::Background {
+            background
+                .entry((line.language as u8, line.context.party as u8))
+                .or_default()
+                .push(line);
+        }
+    }
+    let times = |line: &Line| if line.source == Source::Stories { RETELLINGS } else { 1 };
 
     let mut rng = Rng::with_seed(SEED);
     let mut learners: Vec<(Network, Rng)> =
         (0..FOLDS).map(|_| (Network::random(vocabulary.len(), &mut rng), rng.fork())).collect();
     for epoch in 0..EPOCHS {
         let drawn = corpus.drawn.iter().skip(epoch % STRIDE).step_by(STRIDE);
-        let mut order: Vec<&Line> = corpus.lines.iter().chain(drawn).collect();
+        let written = corpus.lines.iter().flat_map(|line| std::iter::repeat_n(line, times(line)));
+        let mut order: Vec<&Line> = written.chain(drawn).collect();
         order.sort_by_cached_key(|_| rng.u64(..));
-        let example = |line: &Line| {
-            let line = augment::variant(line, &peers[&group(line)], &mut rng);
+        let example = |line: &Line, rng: &mut Rng| {
+            let background = background.get(&(line.language as u8, line.context.party as u8));
+            let background = background.map_or(&[][..], Vec::as_slice);
+            let line = augment::variant(line, &peers[&group(line)], background, rng);
             let mut seen = seen(&line, identifier);
             if augment::stands_alone(&line) {
                 let hidden = seen.iter_mut().filter(|_| rng.f32() < WORD_DROPOUT);
@@ -141,7 +153,15 @@ fn networks(corpus: &Corpus, identifier: &Identifier, vocabulary: &Vocabulary) -
             }
             (vocabulary.rows(seen), line)
         };
-        let examples: Vec<_> = order.into_iter().map(example).collect();
+        // A fixed number of parts, each with its own generator, keeps the bytes the same anywhere.
+        let mut parts: Vec<Vec<_>> = vec![Vec::new(); FOLDS];
+        std::thread::scope(|scope| {
+            for (part, lines) in parts.iter_mut().zip(order.chunks(order.len() / FOLDS + 1)) {
+                let mut rng = rng.fork();
+                scope.spawn(move || part.extend(lines.iter().map(|line| example(line, &mut rng))));
+            }
+        });
+        let examples: Vec<_> = parts.into_iter().flatten().collect();
         let learn = |fold: usize, (network, rng): &mut (Network, Rng)| {
             for (step, (input, line)) in examples.iter().enumerate() {
                 let done = (epoch as f32 + step as f32 / examples.len() as f32) / EPOCHS as f32;
