@@ -36,10 +36,11 @@ struct Watched {
     authors: Vec<PublicKey>,
     /// The parties' messages that have been decoded.
     heard: BTreeSet<EventId>,
+    has_ended: bool,
 }
 
 /// A channel, and the disputes that follow it. A trader who uses one key in two disputes has one
-/// channel for both, and their messages go to the dispute that subscribed last.
+/// channel for both, and their messages go to the one with the later watch, unless it has ended.
 struct SharedChannel {
     channel: Channel,
     subscribers: Vec<(DisputeId, Party)>,
@@ -64,6 +65,9 @@ impl Decoder {
     pub fn decode(&mut self, event: &Event, now: Time, backlog: bool) -> Decoded {
         if event.kind == DISPUTE {
             let (dispute, revision) = mostro::revision(event, self.node, backlog)?;
+            if let Some(watched) = self.watched.get_mut(&dispute) {
+                watched.has_ended = revision.status.is_ended();
+            }
             return Ok(Some((dispute, Input::Revision(revision))));
         }
         if event.kind == Kind::PrivateDirectMessage {
@@ -98,8 +102,10 @@ impl Decoder {
         let had_channels = self.forget(dispute);
         let subscribe = |party| self.subscribe(dispute, party, trade_keys?[party]);
         let authors = Party::BOTH.into_iter().filter_map(subscribe).collect();
-        self.watched
-            .insert(dispute, Watched { as_of, trade_keys, authors, heard: BTreeSet::new() });
+        self.watched.insert(
+            dispute,
+            Watched { as_of, trade_keys, authors, heard: BTreeSet::new(), has_ended: false },
+        );
         had_channels || trade_keys.is_some()
     }
 
@@ -159,7 +165,9 @@ impl Decoder {
         backlog: bool,
     ) -> Result<(DisputeId, Input), Rejected> {
         if let Some(SharedChannel { channel, subscribers }) = self.channels.get(&event.pubkey)
-            && let Some(&(dispute, party)) = subscribers.last()
+            && let Some(&(dispute, party)) = subscribers.iter().max_by_key(|(dispute, _)| {
+                self.watched.get(dispute).map(|it| (!it.has_ended, it.as_of))
+            })
         {
             return Ok((dispute, Input::PartyWrote(channel.open(event, party, now, backlog)?)));
         }

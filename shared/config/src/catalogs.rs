@@ -12,7 +12,14 @@ pub(crate) fn load(root: &Table, prompts_dir: Option<&Path>) -> Result<Catalogs,
     let tregua = root.section("tregua")?;
     let error = |problem| tregua.error("prompts_dir", problem);
     let files = prompts_dir.map(catalog_files).transpose().map_err(error)?.unwrap_or_default();
-    Catalogs::from_files(files).map_err(|fault| error(format!("has a faulty catalog: {fault}")))
+    let catalogs = Catalogs::from_files(files)
+        .map_err(|fault| error(format!("has a faulty catalog: {fault}")))?;
+    let Some(path) = prompts_dir.map(|it| it.join("methods.toml")).filter(|it| it.exists()) else {
+        return Ok(catalogs);
+    };
+    let faulty = |cause: String| error(format!("has a faulty methods.toml: {cause}"));
+    let methods = text::read(&path).map_err(|cause| faulty(cause.to_string()))?;
+    catalogs.with_methods(&methods).map_err(|cause| faulty(cause.to_string()))
 }
 
 fn catalog_files(prompts_dir: &Path) -> Result<Vec<(Language, String)>, String> {

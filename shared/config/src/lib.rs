@@ -92,6 +92,7 @@ impl Config {
         notes.extend(rules::limits(&rules));
         let (console, evidence) = (Console::read(&root)?, Evidence::read(&root)?);
         rules.console_url.clone_from(&console.url);
+        rules.has_outside_model = judge.model.is_some();
         let secrets = Secrets::locate(&root, env, &judge, recipients)?;
         notes.extend(secrets.exposed_files());
         Ok(Config {

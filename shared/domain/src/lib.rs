@@ -36,9 +36,9 @@ pub mod brief {
 /// All that is known of one dispute.
 pub mod case {
     pub use crate::stored::{
-        Asked, Attachment, Author, Awaited, Case, Delivery, Explanation, Handoff, Invitation,
-        Message, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer, TakeAnswer as Answer,
-        TurnInFlight,
+        Answers, Asked, Attachment, Author, Awaited, Case, Delivery, Explanation, Handoff,
+        Invitation, Message, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer,
+        TakeAnswer as Answer, TurnInFlight,
     };
 }
 

@@ -177,7 +177,8 @@ impl<M> Change<'_, M> {
             status: case.status,
             opened_at: case.opened_at.utc(),
             escrow_ends_at: case.order().and_then(|order| order.escrow_ends_at).map(Time::utc),
-            watch: (case.lifecycle != Lifecycle::Resolved).then(|| case.watch()),
+            watch: Some(case.watch())
+                .filter(|it| it.trade_keys.is_some() || case.lifecycle != Lifecycle::Resolved),
             wake_at: self.wake_at.map(Time::utc),
             updated_at: case.clock.utc(),
             retained_since: case.retained_since().map(Time::utc),

@@ -192,6 +192,7 @@ fn decided(decision: Decision, label: Label) -> String {
 fn because(reason: Reason) -> &'static str {
     match reason {
         Reason::HumanRequested => "a party asked for a person",
+        Reason::BuyerWithdrew => "the buyer has not paid, and will not",
         Reason::FraudSignal => "a party reported or showed a sign of fraud",
         Reason::ConflictingClaims => "the claims about the payment conflict",
         Reason::OutsideScope => "it is about more than whether the payment came",

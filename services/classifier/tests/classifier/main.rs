@@ -1,6 +1,7 @@
 //! The classifier with outside models, under the real core, on real NATS, and on files.
 #![cfg(test)]
 
+mod dialogues;
 mod mediation;
 mod offline;
 mod outside;

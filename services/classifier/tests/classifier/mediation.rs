@@ -8,26 +8,52 @@ use tregua_domain::audit::Audit;
 use tregua_domain::turn::{ClassifiedTurn, TurnResult};
 use tregua_domain::*;
 
+/// A Friday, at 08:00 UTC.
+pub(crate) const OPENED: u64 = 1_800_000_000;
+
 pub(crate) struct Mediation<'a> {
     classifier: &'a Classifier,
     rules: Rules,
-    case: Case,
+    pub(crate) case: Case,
+    order: Order,
     now: Time,
     events: u8,
     pub(crate) audit: Vec<Audit>,
+    /// Every message that a relay accepted.
+    pub(crate) sent: Vec<SendJob>,
 }
 
 impl<'a> Mediation<'a> {
     /// Both parties have their first question.
     pub(crate) async fn open(classifier: &'a Classifier, rules: &Rules) -> Mediation<'a> {
-        let (rules, at) =
-            (Rules { mediate: true, ..rules.clone() }, Time::from_secs(1_800_000_000));
+        Mediation::open_with(classifier, rules, |_| {}).await
+    }
+
+    /// It is [`OPENED`], and `change` may alter the order.
+    pub(crate) async fn open_with(
+        classifier: &'a Classifier,
+        rules: &Rules,
+        change: impl FnOnce(&mut Order),
+    ) -> Mediation<'a> {
+        let (rules, mut order) = (Rules { mediate: true, ..rules.clone() }, order());
+        change(&mut order);
         let case = Case::new("6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f".parse().unwrap());
+        let (now, audit, sent) = (Time::from_secs(OPENED), Vec::new(), Vec::new());
         let mut mediation =
-            Mediation { classifier, rules, case, now: at, events: 0, audit: Vec::new() };
+            Mediation { classifier, rules, case, order, now, events: 0, audit, sent };
         let opened = mediation.revision(Status::Initiated);
         mediation.apply(opened).await;
         mediation
+    }
+
+    /// Moves the clock, and ticks at each wake time on the way.
+    pub(crate) async fn wait(&mut self, duration: Duration) {
+        let until = self.now + duration;
+        while let Some(at) = wake_at(&self.case, &self.rules).filter(|&at| at <= until) {
+            self.now = self.now.max(at);
+            self.apply(Input::Tick { catching_up: false }).await;
+        }
+        self.now = self.now.max(until);
     }
 
     /// The party writes, and their turn is read.
@@ -63,12 +89,14 @@ impl<'a> Mediation<'a> {
         match job {
             Job::Take(TakeJob { request }) => {
                 self.now = self.now + Duration::from_secs(1);
-                let (event, at, order) = (self.event(), self.now, Box::new(order()));
+                let (event, at, order) = (self.event(), self.now, Box::new(self.order.clone()));
                 let answered = Input::TakeAnswered { event, request: Some(request), at, order };
                 vec![Input::TakeReady { request }, answered, self.revision(Status::InProgress)]
             }
-            Job::Send(SendJob { delivery, .. }) => {
-                let seal = Seal { json: String::new(), created_at: self.now };
+            Job::Send(job @ SendJob { delivery, after, .. }) => {
+                let created_at = self.now.max(after.unwrap_or_default() + Duration::from_secs(1));
+                let seal = Seal { json: String::new(), created_at };
+                self.sent.push(job);
                 vec![Input::Sealed { delivery, seal }, Input::Delivered { delivery }]
             }
             Job::Classify(turn) => {

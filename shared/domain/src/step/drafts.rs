@@ -26,13 +26,13 @@ impl Step<'_> {
         })
     }
 
-    /// An invitation rests on the confirming question, so that one is always the catalog's.
+    /// Code matches the answer to a closed question, so that one is always the catalog's.
     pub(super) fn follow_up(&mut self, party: Party, line: Line) -> Applied {
         let (rules, since) = (self.rules, self.now);
         let side = &mut self.live()?.sides[party];
         let language = side.language.clone();
         if !rules.drafted_questions
-            || line == Line::ConfirmReceipt
+            || line.is_closed()
             || !rules.catalogs.can_check_questions(&language)
         {
             return self.ask(party, line, None);

@@ -1,8 +1,9 @@
 //! The ways a session ends: the dispute is resolved, a human takes it, or nobody ever does.
 
 use super::{Applied, Ignored, Step};
-use crate::stored::{Audit, Purpose};
-use crate::values::{Holder, Lifecycle, SessionState, Status};
+use crate::decisions::cues::Text;
+use crate::stored::{Audit, Message, Purpose};
+use crate::values::{HEARD_AFTER_CLOSE, Holder, Lifecycle, SessionState, Status};
 use crate::wording::notice::Notice;
 
 impl Step<'_> {
@@ -13,7 +14,7 @@ impl Step<'_> {
         self.case.status = status;
         self.case.lifecycle = Lifecycle::Resolved;
         self.note(Audit::Resolved { status });
-        self.close_session();
+        self.close_and_listen();
         if self.case.alerted {
             self.tell(&Notice::Resolved(status));
         }
@@ -32,13 +33,46 @@ impl Step<'_> {
         if was_live {
             self.forward();
         }
-        self.close_session();
+        self.close_and_listen();
         Ok(())
     }
 
     pub(super) fn abandon(&mut self) {
         self.note(Audit::Abandoned);
         self.close_session();
+    }
+
+    fn close_and_listen(&mut self) {
+        self.close_session();
+        let (newest, is_erased) = (self.case.last_message(), self.case.erased_at.is_some());
+        if let Some(session) =
+            self.case.session.as_mut().filter(|it| it.order.is_some() && !is_erased)
+            && session.heard_until.replace(self.now + HEARD_AFTER_CLOSE).is_none()
+        {
+            session.forwarded_to = newest;
+        }
+    }
+
+    /// Tregua says nothing more, but a party may not know that. Thanks are not passed on.
+    pub(super) fn forward_after_close(&mut self) {
+        let (case, rules) = (&self.case, self.rules);
+        let Some(session) = &case.session else { return };
+        let is_news = |message: &&Message| {
+            let cues = rules.catalogs.cues(&session.sides[message.party].language);
+            message.id > session.forwarded_to
+                && !message.is_ours()
+                && !cues.is_some_and(|cues| Text::new(message, cues, rules).is_courtesy())
+        };
+        let news: Vec<_> =
+            case.conversation().into_iter().filter(is_news).map(|it| it.id).collect();
+        let newest = case.last_message();
+        self.case.session.iter_mut().for_each(|session| session.forwarded_to = newest);
+        self.tell(&Notice::SinceClose(news));
+    }
+
+    pub(super) fn stop_listening(&mut self) {
+        self.forward_after_close();
+        self.case.session.iter_mut().for_each(|session| session.heard_until = None);
     }
 
     /// Ends all talk and all chasing.

@@ -21,7 +21,10 @@ impl Step<'_> {
         self.note(Audit::HandedOff { reason });
         self.move_to(SessionState::EscalationRecommended);
         // All that promised more mediation is now untrue.
-        self.cancel(|delivery| delivery.lines().iter().any(|line| !line.outlives_a_handoff()));
+        self.cancel(|delivery| {
+            let mut lines = delivery.lines().iter().filter(|&&line| line != Line::Greeting);
+            lines.next().is_some_and(|first| !first.outlives_a_handoff())
+        });
         if reason != Reason::AuthorizationLost {
             self.announce_handoff_to_parties()?;
         }

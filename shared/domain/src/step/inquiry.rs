@@ -2,9 +2,7 @@
 
 use crate::step::context::Inquiry;
 use crate::stored::{Case, Input, TurnResult};
-use crate::values::{
-    BuyerPayment, Party, PerParty, Reading, SHORTEST_ESCROW, SellerReceipt, Status, Time,
-};
+use crate::values::{Facts, Line, Party, SHORTEST_ESCROW, Status, Time};
 
 /// What the caller must ask ingest before it applies `input`, if anything.
 pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
@@ -22,20 +20,21 @@ pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
     }
 }
 
-/// A turn waits for nothing if it can lead to neither a question nor an invitation.
+/// A turn waits for nothing if it may have to stop an invited seller, or surely ends in a handoff.
 pub(super) fn before_reading(case: &Case, result: &TurnResult) -> Option<Inquiry> {
-    let session = case.live_session().filter(|it| it.stage().is_questioning())?;
+    let session = case.live_session()?;
     let turn = session.turn.filter(|turn| turn.id == result.turn)?;
     let is_stale = Party::BOTH.iter().any(|&it| case.unread(it).any(|new| new.id > turn.upto));
-    let facts: PerParty<Reading> = PerParty::from_fn(|party| {
-        result.readings[party].as_ref().unwrap_or(&session.sides[party].reading).clone().of(party)
-    });
+    let facts =
+        Facts::from_fn(|party| result.readings[party].clone().unwrap_or_default().of(party));
     let wants_human = facts.buyer.wants_human.value || facts.seller.wants_human.value;
-    if is_stale || wants_human || facts.fraud_signal() || facts.outside_scope() {
+    let is_urgent = wants_human || facts.fraud_signal() || facts.outside_scope();
+    let is_invited = session.stage().invitation().is_some() && session.is_receipt_confirmed();
+    if is_stale || is_urgent || is_invited {
         return None;
     }
-    Some(match facts.payment() {
-        (BuyerPayment::SaysNotSent, _) | (_, SellerReceipt::SaysReceived) => Inquiry::Reread,
-        _ => Inquiry::Known,
-    })
+    let may_answer = |party| {
+        case.questions_to(party).first().and_then(|it| it.question()).is_some_and(Line::is_closed)
+    };
+    Some(if Party::BOTH.into_iter().any(may_answer) { Inquiry::Reread } else { Inquiry::Known })
 }

@@ -1,5 +1,6 @@
 //! Layer 5: the transition function. Each kind of input has its own file.
 
+mod answers;
 mod context;
 mod dead_letter;
 mod delivery;
@@ -8,6 +9,7 @@ mod ending;
 mod feedback;
 mod handoff;
 mod inquiry;
+mod invitation;
 mod outgoing;
 mod party;
 mod reply;

@@ -1,7 +1,7 @@
 //! Putting a message in a case's queue. The Serbero importer does it too, with no step.
 
 use crate::stored::{Audit, Case, Delivery, Purpose, Recipient};
-use crate::values::{Blanks, DeliveryId, Line, Party, Rules, Time, Words};
+use crate::values::{DeliveryId, Line, Particulars, Party, Rules, Time, Words};
 use crate::wording::notice::{Medium, Notice, Reader, Rendered};
 
 impl Case {
@@ -59,10 +59,11 @@ impl Case {
         if lines.iter().any(|line| line.ends_questioning()) {
             (side.statuses, side.status_at) = (0, Some(now));
         }
-        let blanks = Blanks { amount: order.fiat(), time: speech.time };
+        let particulars =
+            Particulars { now, time: speech.time, retention: rules.retention.unwrap_or_default() };
         let text = match speech.wording.filter(|_| greeting.is_none()) {
             Some(wording) => wording.to_owned(),
-            None => rules.catalogs.render(&side.language, &lines, &blanks),
+            None => rules.catalogs.render_for(order, &side.language, &lines, &particulars),
         };
         let to = Recipient::Party { party, key: order.trade_keys[party] };
         let purpose = Purpose::Chat { session: session.number, lines: lines.clone() };

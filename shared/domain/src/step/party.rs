@@ -67,11 +67,11 @@ impl Step<'_> {
     }
 
     pub(super) fn file_settled(&mut self, message: MessageId, outcome: FileOutcome) -> Applied {
-        if !self.case.transcript.iter().any(|it| it.id == message && it.attachment().is_some()) {
-            return Err(Ignored("no such message has a file"));
-        }
-        self.case.files.insert(message, outcome);
-        Ok(())
+        let sent =
+            self.case.transcript.iter().find(|it| it.id == message && it.attachment().is_some());
+        let party = sent.ok_or(Ignored("no such message has a file"))?.party;
+        let is_news = self.case.files.insert(message, outcome).is_none();
+        if is_news && outcome == FileOutcome::Failed { self.say_file_failed(party) } else { Ok(()) }
     }
 
     pub(super) fn append(

@@ -15,6 +15,7 @@ impl Step<'_> {
         (case.erased_at, case.erased_to) = (Some(self.now), case.last_message());
         case.transcript.clear();
         case.files.clear();
+        case.session.iter_mut().for_each(|session| session.heard_until = None);
         case.withdrawn.clear();
         case.writing.briefs.clear();
         if let Some(order) = case.session.as_mut().and_then(|session| session.order.as_mut()) {

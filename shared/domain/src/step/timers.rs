@@ -1,7 +1,9 @@
 //! Every deadline of a case, derived from its state in one place.
 
+use std::time::Duration;
+
 use super::{Applied, Step};
-use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Session, Stage};
+use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Message, Session, Stage};
 use crate::values::{
     ABANDON_AFTER, DeliveryId, ESCROW_MARGIN, LEAST_OPENING, Line, Party, PerParty, Reason, Rules,
     Time,
@@ -23,6 +25,9 @@ pub(super) enum Timer {
     Draft(DraftId),
     Silence(Party),
     Chase,
+    /// After the close: send the solvers what the parties wrote, and a day later stop listening.
+    Forward,
+    StopListening,
     GiveUp(DeliveryId),
     Redeliver(DeliveryId),
 }
@@ -50,6 +55,8 @@ impl Step<'_> {
                 Timer::Draft(draft) => self.draft_timed_out(draft)?,
                 Timer::Silence(party) => self.party_is_silent(party)?,
                 Timer::Chase => self.chase(),
+                Timer::Forward => self.forward_after_close(),
+                Timer::StopListening => self.stop_listening(),
                 Timer::GiveUp(delivery) => self.give_up(delivery)?,
                 Timer::Redeliver(delivery) => self.redeliver(delivery)?,
             }
@@ -57,7 +64,10 @@ impl Step<'_> {
     }
 
     fn party_is_silent(&mut self, party: Party) -> Applied {
-        let (since, withheld) = (self.now, self.has_replied(party));
+        // The gate silenced the question, so this is the first time that they get it.
+        let last = self.case.questions_to(party).first().and_then(|it| it.question());
+        let awaited = self.live()?.sides[party].awaited.map(|it| it.question);
+        let (since, withheld) = (self.now, self.has_replied(party) && last != awaited);
         let side = &mut self.live()?.sides[party];
         if let Some(Awaited { question, reminded: false, .. }) = side.awaited {
             side.awaited = Some(Awaited { question, since, reminded: true });
@@ -80,14 +90,14 @@ impl Step<'_> {
             return self.hand_off(Reason::Unresponsive);
         }
         let stale = self.case.unread(party.other()).next().is_some();
-        self.respond(PerParty::default(), stale)
+        self.respond(&PerParty::default(), stale)
     }
 }
 
 impl Timer {
     /// Whether firing it would be wrong if a relay still held news for us.
     fn trusts_silence(self) -> bool {
-        !matches!(self, Timer::StartTurn | Timer::RetryTurn | Timer::Redeliver(_))
+        !matches!(self, Timer::StartTurn | Timer::RetryTurn | Timer::Redeliver(_) | Timer::Forward)
     }
 }
 
@@ -129,9 +139,15 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
         match session.turn {
             Some(turn) => set(Some(turn.retry_at), Timer::RetryTurn),
             None => {
-                set(turn_due(case, rules).filter(|_| session.order.is_some()), Timer::StartTurn)
+                let unread = Party::BOTH.into_iter().flat_map(|party| case.unread(party));
+                set(quiet_at(unread, rules).filter(|_| session.order.is_some()), Timer::StartTurn)
             }
         }
+    }
+    if let Some(Session { heard_until: until @ Some(_), forwarded_to, .. }) = case.session {
+        let arrivals = Party::BOTH.into_iter().flat_map(|party| case.arrivals(party));
+        set(quiet_at(arrivals.filter(|it| it.id > forwarded_to), rules), Timer::Forward);
+        set(until, Timer::StopListening);
     }
     for draft in &case.writing.drafts {
         set(Some(draft.retry_at), Timer::Draft(draft.id));
@@ -167,12 +183,26 @@ fn silence_due(session: &Session, party: Party, rules: &Rules) -> Option<Time> {
     )
 }
 
-/// One quiet period after the last unread message, and at most three after the first.
-fn turn_due(case: &Case, rules: &Rules) -> Option<Time> {
-    let arrivals =
-        || Party::BOTH.into_iter().flat_map(|party| case.unread(party)).map(|message| message.at);
-    Some(
-        (arrivals().max()? + rules.quiet_period)
-            .min(arrivals().min()? + rules.quiet_period.saturating_mul(3)),
-    )
+/// When a person will be called, if nobody writes again.
+pub(super) fn handoff_due(case: &Case, rules: &Rules) -> Option<Time> {
+    let session = case.live_session()?;
+    let (facts, due) = (session.facts(), |party| answer_due(session, party, rules));
+    let is_held = session.stage().is_questioning()
+        && facts.buyer.states_payment()
+        && facts.seller.states_payment()
+        && !facts.claims_conflict()
+        && !session.sides.buyer.answers.seems_unpaid;
+    let grace = if is_held { rules.handoff_grace } else { Duration::ZERO };
+    let last_answer = Party::BOTH.into_iter().filter_map(due).max().map(|at| at + grace);
+    let silent = Party::BOTH.into_iter().filter(|&party| case.arrivals(party).next().is_none());
+    let timers =
+        all(case, rules).into_iter().filter(|(_, timer)| matches!(timer, Timer::HandOff(_)));
+    timers.map(|(at, _)| at).chain(silent.filter_map(due)).chain(last_answer).min()
+}
+
+/// One quiet period after the last of `messages`, and at most three after the first.
+fn quiet_at<'a>(messages: impl Iterator<Item = &'a Message>, rules: &Rules) -> Option<Time> {
+    let arrivals: Vec<_> = messages.map(|message| message.at).collect();
+    let (first, last) = (*arrivals.iter().min()?, *arrivals.iter().max()?);
+    Some((last + rules.quiet_period).min(first + rules.quiet_period.saturating_mul(3)))
 }

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use super::inquiry::before_reading;
+use super::reply::Said;
 use super::{Applied, Ignored, Step};
+use crate::decisions::hearing;
+use crate::decisions::hearing::Heard;
 use crate::stored::{
-    Audit, Case, Channel, Job, Message, Session, Turn, TurnInFlight, TurnResult, Utterance,
+    Audit, Case, Channel, Job, Message, Session, Side, Turn, TurnInFlight, TurnResult, Utterance,
 };
 use crate::values::{
     Line, MessageId, Party, PerParty, Reading, Reason, Rules, TURN_TIMEOUT, TurnId, backoff,
@@ -51,19 +54,23 @@ impl Step<'_> {
         if is_early && !self.is_cut_off() {
             return self.await_the_relays();
         }
-        let wrote = self.finish_turn(result.turn)?;
+        let read = self.finish_turn(result.turn)?;
         let stale = Party::BOTH.iter().any(|&party| self.case.unread(party).next().is_some());
         self.case.model_calls = self.case.model_calls.saturating_add(result.provenance.model_calls);
         self.note(Audit::TurnRead { result: result.clone(), stale });
-        for party in Party::BOTH.into_iter().filter(|&party| wrote[party]) {
-            self.take_in(party, result.readings[party].clone().unwrap_or_default().of(party))?;
+        let mut turn = PerParty::<Option<Said>>::default();
+        for party in Party::BOTH.into_iter().filter(|&party| !read[party].is_empty()) {
+            let reading = result.readings[party].clone().unwrap_or_default().of(party);
+            let heard = self.take_in(party, &read[party], reading)?;
+            turn[party] = Some(Said { heard, verdict: result.verdicts[party].clone() });
         }
-        let verdicts =
-            PerParty::from_fn(|party| result.verdicts[party].as_ref().filter(|_| wrote[party]));
         if is_early {
             self.hand_off(Reason::DeliveryFailed)?;
         }
-        self.respond(verdicts, stale)
+        if turn.buyer.as_ref().is_some_and(|said| said.heard.has_paid_since) {
+            self.buyer_has_paid_since()?;
+        }
+        self.respond(&turn, stale || is_early)
     }
 
     /// The turn stays out, and the caller offers its result again.
@@ -94,12 +101,16 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Marks the turn's messages read, and says who wrote them.
-    fn finish_turn(&mut self, id: TurnId) -> Result<PerParty<bool>, Ignored> {
+    /// Marks the turn's messages read, and returns them.
+    fn finish_turn(&mut self, id: TurnId) -> Result<PerParty<Vec<MessageId>>, Ignored> {
         let turn =
             self.live()?.turn.take_if(|turn| turn.id == id).ok_or(Ignored("this turn is over"))?;
         let wrote = PerParty::from_fn(|party| {
-            self.case.unread(party).any(|message| message.id <= turn.upto)
+            self.case
+                .unread(party)
+                .map(|message| message.id)
+                .filter(|&id| id <= turn.upto)
+                .collect()
         });
         for party in Party::BOTH {
             self.live()?.sides[party].read_to = turn.upto;
@@ -107,50 +118,35 @@ impl Step<'_> {
         Ok(wrote)
     }
 
-    fn take_in(&mut self, party: Party, mut reading: Reading) -> Applied {
-        if party == Party::Buyer && self.case.is_tied(party, &reading.payment_support()) {
-            reading.can_guide = false;
-        }
-        let speaks_it = self.rules.catalogs.speaks(&reading.language.value);
-        let side = &mut self.live()?.sides[party];
-        let retracted =
-            side.reading.states_payment() && side.reading.payment() != reading.payment();
-        if retracted {
-            side.retracted = side.reading.payment_support();
-        }
-        if speaks_it {
-            side.language = reading.language.value.clone();
-        }
-        side.raised_fraud |= reading.fraud_signal.value;
-        side.timed_out = false;
-        if side.reading.wants_human.value {
-            reading.wants_human = std::mem::take(&mut side.reading.wants_human);
-        }
-        side.reading = reading;
-        // An invitation that rested on the statement falls with the handoff that follows.
-        if retracted {
+    fn take_in(
+        &mut self,
+        party: Party,
+        new: &[MessageId],
+        reading: Reading,
+    ) -> Result<Heard, Ignored> {
+        let heard = hearing::hear(&self.case, party, new, reading, self.rules);
+        let (side, heard) = heard.ok_or(Ignored("no session is live"))?;
+        let before = std::mem::replace(&mut self.live()?.sides[party], side);
+        let Side { reading, answers, .. } = &self.live()?.sides[party];
+        // A question that has not gone out was about what they said before.
+        let has_changed =
+            before.reading.states_payment() && before.reading.payment() != reading.payment();
+        if has_changed || answers.chosen.is_some() && answers.chosen != before.answers.chosen {
             self.cancel(|delivery| delivery.asks_of(party));
         }
-        if self.has_replied(party) {
+        if self.has_replied(party) && !heard.is_aside {
             self.live()?.sides[party].awaited = None;
             self.cancel(|delivery| delivery.lines().contains(&Line::awaiting(party)));
         }
-        Ok(())
+        Ok(heard)
     }
 
     /// Whether a message that we have read came after our last question reached a relay.
     pub(super) fn has_replied(&self, party: Party) -> bool {
-        let asked_at = self.last_question(party).map(|question| question.at);
+        let asked_at = self.case.questions_to(party).first().map(|question| question.at);
         let read = self.case.arrivals(party).count() - self.case.unread(party).count();
         !self.case.is_asking(party)
             && self.case.arrivals(party).take(read).any(|message| Some(message.at) > asked_at)
-    }
-
-    pub(super) fn last_question(&self, party: Party) -> Option<&Message> {
-        self.case
-            .conversation()
-            .into_iter()
-            .rfind(|message| message.party == party && message.question().is_some())
     }
 }
 
@@ -173,6 +169,7 @@ fn channel(
         at: Some(message.at),
         unread: !message.is_ours() && message.id > side.read_to,
         backlog: message.is_backlog(),
+        is_answer: message.lines().iter().any(|line| line.is_answer()),
         tied: {
             let dated = (!message.is_ours()).then(|| message.dated().secs());
             dated.is_some() && std::mem::replace(&mut last_dated, dated) == dated

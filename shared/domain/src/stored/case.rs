@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::{Delivery, FileOutcome, Message, Session, Watch, Writing};
 use crate::values::{
-    ABANDON_AFTER, ASSUMED_ESCROW, DeliveryId, DisputeId, Holder, Lifecycle, Line, MessageId,
-    Order, Party, PubKey, RENEWAL_WAIT, Status, Time, TurnId,
+    ABANDON_AFTER, ASSUMED_ESCROW, DeliveryId, DisputeId, HEARD_AFTER_CLOSE, Holder, Lifecycle,
+    Line, MessageId, Order, Party, PubKey, RENEWAL_WAIT, Status, Time, TurnId,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -131,12 +131,22 @@ impl Case {
 
     /// What ingest should follow for this case.
     pub fn watch(&self) -> Watch {
-        let order = self.live_session().and(self.order());
+        let heard_until = self.session.as_ref().and_then(|session| session.heard_until);
+        let order = self.order().filter(|_| self.live_session().is_some() || heard_until.is_some());
         Watch {
             dispute: self.id,
             trade_keys: order.map(|order| order.trade_keys),
-            as_of: self.clock,
+            // Of two disputes with one trade key, ingest gives the channel to the later watch.
+            as_of: heard_until.map_or(self.clock, |until| until - HEARD_AFTER_CLOSE),
         }
+    }
+
+    /// The questions that have reached `party` in the latest session, the last first.
+    pub(crate) fn questions_to(&self, party: Party) -> Vec<&Message> {
+        let mut questions = self.conversation();
+        questions.retain(|message| message.party == party && message.question().is_some());
+        questions.reverse();
+        questions
     }
 
     pub(crate) fn resolution(&self) -> Option<Time> {

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use crate::stored::{Author, Case, Message};
-use crate::values::{MessageId, Party, Time};
+use crate::values::{Party, Time};
 
 /// A date has whole seconds, so its message may have been written this much later.
 const REST_OF_THE_SECOND: Duration = Duration::from_millis(999);
@@ -42,14 +42,6 @@ impl Case {
     pub(crate) fn written_after(&self, party: Party, moment: Time) -> Vec<&Message> {
         let placed = placed(self.arrivals(party)).into_iter();
         placed.filter(|&(at, _)| at > moment).map(|(_, message)| message).collect()
-    }
-
-    /// Whether the last of `statement`'s messages shares its second with one that says something
-    /// else. Nobody can tell which of the two is the party's last word.
-    pub(crate) fn is_tied(&self, party: Party, statement: &[MessageId]) -> bool {
-        let states = |message: &&Message| statement.contains(&message.id);
-        let last = self.arrivals(party).filter(states).map(|it| it.dated().secs()).max();
-        self.arrivals(party).any(|it| !states(&it) && Some(it.dated().secs()) == last)
     }
 
     fn messages_of(&self, session: u32) -> Vec<&Message> {

@@ -28,7 +28,11 @@ pub struct Delivery {
 #[serde(tag = "is", rename_all = "snake_case")]
 pub enum Purpose {
     /// To a party.
-    Chat { session: u32, lines: Vec<Line> },
+    Chat {
+        session: u32,
+        #[serde(flatten, with = "crate::stored::format_1::lines")]
+        lines: Vec<Line>,
+    },
     /// To a solver or an observer.
     Notice,
     /// A reminder to a solver. One that is still waiting makes another pointless.

@@ -1,6 +1,7 @@
 //! Layer 2: the case as PostgreSQL keeps it, and what waits in NATS. It answers questions about
 //! itself, and decides nothing. A new field needs a serde default, and no name may change.
 
+mod answers;
 mod audit;
 mod brief;
 mod case;
@@ -10,6 +11,7 @@ mod draft;
 mod effect;
 mod exchange;
 mod finding;
+mod format_1;
 mod input;
 mod review;
 mod session;
@@ -23,6 +25,7 @@ pub use self::audit::*;
 pub use self::brief::*;
 pub use self::case::*;
 
+pub use self::answers::*;
 pub use self::delivery::*;
 pub use self::draft::*;
 pub use self::effect::*;

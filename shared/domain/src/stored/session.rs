@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::Take;
+use crate::stored::{Answers, Take};
 use crate::values::{
     ESCROW_MARGIN, Facts, Language, Line, MessageId, Order, Party, Path, PerParty, Reading, Reason,
     SessionState, Time, TurnId,
@@ -27,6 +27,8 @@ pub struct Session {
     pub handoff: Option<Handoff>,
     /// The solvers have the transcript up to here.
     pub forwarded_to: MessageId,
+    /// It is closed, and until then what the parties write still goes to the solvers.
+    pub heard_until: Option<Time>,
 }
 
 /// Where things stand with one party.
@@ -59,6 +61,7 @@ pub struct Side {
     pub floods: u32,
     /// A message of theirs found no room. Any other that finds none leaves no trace.
     pub overflowed: bool,
+    pub answers: Answers,
 }
 
 /// The questions put to one party.
@@ -66,12 +69,14 @@ pub struct Side {
 pub struct Asked {
     /// All of them, after the opening one.
     pub rounds: u32,
+    #[serde(flatten, with = "crate::stored::format_1::times")]
     pub times: BTreeMap<Line, u32>,
 }
 
 /// An open question.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Awaited {
+    #[serde(flatten, with = "crate::stored::format_1::question")]
     pub question: Line,
     /// When it was asked, or the reminder sent.
     pub since: Time,
@@ -95,6 +100,7 @@ pub struct Invitation {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Handoff {
+    #[serde(flatten, with = "crate::stored::format_1::reason")]
     pub reason: Reason,
     pub at: Time,
 }
@@ -113,6 +119,7 @@ impl Session {
             held_since: None,
             handoff: None,
             forwarded_to: MessageId::default(),
+            heard_until: None,
         }
     }
 

@@ -20,7 +20,10 @@ pub struct Message {
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum Author {
     /// Ours enter the transcript once a relay has accepted them.
-    Tregua { lines: Vec<Line> },
+    Tregua {
+        #[serde(flatten, with = "crate::stored::format_1::lines")]
+        lines: Vec<Line>,
+    },
     Party {
         event: EventId,
         written_at: Time,

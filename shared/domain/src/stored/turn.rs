@@ -44,6 +44,9 @@ pub struct Utterance {
     /// The party's, and dated in the same second as their message before it. Either may be the later.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tied: bool,
+    /// Ours, and it answers a question of the party's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_answer: bool,
 }
 
 /// The reply gate's job.

@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::values::{CatalogError, Currency, Language, Line, Time, Vocabulary};
+use crate::values::{
+    CatalogError, Cues, Currency, Language, Line, Methods, Order, Time, Vocabulary, spoken,
+};
 
 /// Catalogs that have passed the audit; at least one. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Catalogs {
     pub(super) by_language: Arc<BTreeMap<Language, Catalog>>,
     pub(super) words: Arc<WordLists>,
+    pub(super) methods: Arc<Methods>,
     pub(super) hash: String,
     pub(super) fallbacks: Arc<[String]>,
 }
@@ -53,6 +57,15 @@ pub struct Blanks {
     pub time: Time,
 }
 
+/// What a message to a party may name, besides the order.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Particulars {
+    pub(crate) now: Time,
+    /// Shown as `{time}`, or as the `{wait}` from now.
+    pub(crate) time: Time,
+    pub(crate) retention: Duration,
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Catalog {
@@ -60,15 +73,9 @@ pub(crate) struct Catalog {
     pub(super) currencies: Option<Vec<String>>,
     pub(super) lines: BTreeMap<Line, String>,
     pub(super) words: WordLists,
+    /// By family of payment methods: the lines that read differently for it.
+    pub(super) methods: BTreeMap<String, BTreeMap<Line, String>>,
     pub(super) cues: Cues,
-}
-
-/// The words that code looks for in a party's messages.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Cues {
-    /// What answers `confirm_receipt`.
-    pub(crate) yes: Vocabulary,
 }
 
 impl Catalogs {
@@ -109,11 +116,54 @@ impl Catalogs {
 
     /// The lines as paragraphs. A language that is no longer spoken falls back to one that is.
     pub fn render(&self, language: &Language, lines: &[Line], blanks: &Blanks) -> String {
-        let catalog = self.by_language.get(language).or_else(|| self.by_language.values().next());
-        let texts: Vec<&str> =
-            lines.iter().filter_map(|line| Some(catalog?.lines.get(line)?.trim())).collect();
-        let time = format!("{} UTC", blanks.time.clock());
-        texts.join("\n\n").replace("{amount}", &blanks.amount).replace("{time}", &time)
+        self.fill(language, None, lines, blanks, &Particulars::default())
+    }
+
+    /// The same, in the words that fit the order's payment method.
+    pub(crate) fn render_for(
+        &self,
+        order: &Order,
+        language: &Language,
+        lines: &[Line],
+        particulars: &Particulars,
+    ) -> String {
+        let blanks = Blanks { amount: order.fiat(), time: particulars.time };
+        self.fill(language, self.methods.family(order), lines, &blanks, particulars)
+    }
+
+    /// Adds an operator's `methods.toml` to the embedded one.
+    pub fn with_methods(mut self, toml: &str) -> Result<Catalogs, toml::de::Error> {
+        Arc::make_mut(&mut self.methods).extend(toml::from_str(toml)?);
+        Ok(self)
+    }
+
+    pub(crate) fn cues(&self, language: &Language) -> Option<&Cues> {
+        Some(&self.catalog(language)?.cues)
+    }
+
+    fn catalog(&self, language: &Language) -> Option<&Catalog> {
+        self.by_language.get(language).or_else(|| self.by_language.values().next())
+    }
+
+    fn fill(
+        &self,
+        language: &Language,
+        family: Option<&str>,
+        lines: &[Line],
+        blanks: &Blanks,
+        more: &Particulars,
+    ) -> String {
+        let Some(catalog) = self.catalog(language) else { return String::new() };
+        let fitted = family.and_then(|family| catalog.methods.get(family));
+        let text = |line| fitted.and_then(|it| it.get(line)).or(catalog.lines.get(line));
+        let texts: Vec<&str> = lines.iter().filter_map(text).map(|text| text.trim()).collect();
+        let minutes = more.time.since(more.now).as_secs().div_ceil(60).max(1);
+        texts
+            .join("\n\n")
+            .replace("{amount}", &blanks.amount)
+            .replace("{time}", &format!("{} UTC", blanks.time.clock()))
+            .replace("{wait}", &spoken(Duration::from_mins(minutes)))
+            .replace("{days}", &more.retention.as_secs().div_ceil(86_400).to_string())
     }
 
     /// Whether its catalog has the word lists that a drafted question is checked against.

@@ -8,13 +8,14 @@ use sha2::{Digest, Sha256};
 use strum::IntoEnumIterator;
 
 use self::CatalogError::{Forbidden, Malformed, Missing, Unauditable, UnknownBlank};
-use crate::values::{Catalog, Catalogs, Language, Line, WordLists};
+use crate::values::{Catalog, Catalogs, Cues, Language, Line, Vocabulary, WordLists};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../prompts/catalogs");
+const METHODS: &str = include_str!("../../../../prompts/methods.toml");
 
 /// Every line of an operator's must pass the word lists of these. A language that is added later
 /// has no say over a catalog that was written before it.
-const FIRST_LANGUAGES: [&str; 3] = ["en", "es", "pt"];
+pub(crate) const FIRST_LANGUAGES: [&str; 3] = ["en", "es", "pt"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum CatalogError {
@@ -99,11 +100,27 @@ impl Catalogs {
             }
             by_language.insert(language, catalog);
         }
-        let hash = hex::encode(&hash.finalize()[..8]);
+        // Traders mix languages, and may ask for a person before we know which is theirs.
+        let mut shared = Cues::default();
+        for (language, catalog) in &by_language {
+            match FIRST_LANGUAGES.contains(&language.as_str()) {
+                true => shared.extend(&catalog.cues),
+                false => shared.person.extend(&catalog.cues.person),
+            }
+        }
+        for (language, catalog) in &mut by_language {
+            if FIRST_LANGUAGES.contains(&language.as_str()) {
+                catalog.cues = Cues::default();
+            }
+            catalog.cues.extend(&shared);
+        }
+        let methods = toml::from_str(METHODS)
+            .map_err(|cause| Malformed { language: "methods".into(), cause: cause.into() })?;
         Ok(Catalogs {
             by_language: Arc::new(by_language),
             words: Arc::new(words),
-            hash,
+            methods: Arc::new(methods),
+            hash: hex::encode(&hash.finalize()[..8]),
             fallbacks: fallbacks.into(),
         })
     }
@@ -112,7 +129,7 @@ impl Catalogs {
 impl Catalog {
     /// Checks the lines that it has.
     fn audit(&self, language: &Language, words: &WordLists) -> Result<(), CatalogError> {
-        for (&line, text) in &self.lines {
+        for (&line, text) in self.lines.iter().chain(self.methods.values().flatten()) {
             let language = language.clone();
             if text.trim().is_empty() {
                 return Err(Missing { language, line });
@@ -146,10 +163,21 @@ impl Catalog {
         let has_question = self.lines.contains_key(&Line::ConfirmReceipt);
         if !has_question || self.cues.yes.is_empty() {
             self.lines.remove(&Line::ConfirmReceipt);
-            self.cues.yes = base.cues.yes.clone();
+            self.cues.yes = Vocabulary::default();
             filled.push("cues.yes".into());
         }
+        if self.cues.numbers.len() != 5 {
+            self.cues.numbers.clear();
+        }
         if is_same_language {
+            self.cues.extend(&base.cues);
+            for (family, lines) in &base.methods {
+                let own = std::mem::replace(
+                    self.methods.entry(family.clone()).or_default(),
+                    lines.clone(),
+                );
+                self.methods.entry(family.clone()).or_default().extend(own);
+            }
             self.lines.retain(|&line, text| forbidden(line, text, &base.words).is_none());
             self.currencies = self.currencies.take().or_else(|| base.currencies.clone());
             self.words.extend(&base.words);

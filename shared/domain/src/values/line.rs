@@ -13,8 +13,14 @@ enum Role {
     Status,
     /// Stays true whatever becomes of the mediation.
     Lasting,
-    /// May name a fund action, to say what it does or to warn against it.
+    /// Answers a party's question or file, and stays true too.
+    Answer,
+    /// An answer that may name a fund action, to say what it does or to warn against it.
     Caution,
+    /// An answer that says what is awaited.
+    Timing,
+    /// Names the app's button. An operator must opt in to these.
+    Guidance,
     Other,
 }
 
@@ -50,6 +56,8 @@ macro_rules! lines {
 
 const AMOUNT: Option<&str> = Some("{amount}");
 const TIME: Option<&str> = Some("{time}");
+const WAIT: Option<&str> = Some("{wait}");
+const DAYS: Option<&str> = Some("{days}");
 
 // A new line goes at the end.
 lines! {
@@ -66,8 +74,8 @@ lines! {
     TrustOwnAccount:      Other,                   None,   "to trust only their own account";
     NotPaid:              Invitation,              None,   "an invitation to settle it with the other party";
     OfferHuman:           Other,                   None,   "the offer of a person";
-    GuideSeller:          Caution,                 None,   "which button does it";
-    GuideBuyer:           Caution,                 None,   "which button does it";
+    GuideSeller:          Guidance,                None,   "which button does it";
+    GuideBuyer:           Guidance,                None,   "which button does it";
     Handoff:              Other,                   None,   "that a person has been called";
     SafetyWarning:        Lasting,                 None,   "a safety warning";
     KeyReceived:          Lasting,                 None,   "that their chat key arrived";
@@ -75,6 +83,35 @@ lines! {
     StatusAwaitingSeller: Status,                  TIME,   "where things stand";
     StatusWaiting:        Status,                  TIME,   "where things stand";
     StatusHandedOff:      Status,                  None,   "where things stand";
+    ChooseReceipt:        Question(SellerReceipt), AMOUNT, "to pick a numbered answer on whether it arrived";
+    ChoosePayment:        Question(BuyerPayment),  AMOUNT, "to pick a numbered answer on whether they paid";
+    NumberOnly:           Other,                   None,   "that only a number will do";
+    StillAsking:          Other,                   None,   "that a question is still open";
+    TellWhenPaid:         Other,                   None,   "to say when they have paid";
+    HoldOn:               Caution,                 None,   "to wait, and release nothing for now";
+    CarryOn:              Invitation,              None,   "that they can still finish the trade";
+    FileReceived:         Answer,                  None,   "that their file was noted";
+    FileFailed:           Answer,                  None,   "that their file could not be downloaded";
+    EscrowEnds:           Caution,                 WAIT,   "when the escrow ends";
+    TimeYou:              Timing,                  WAIT,   "how long it will take";
+    TimeOther:            Timing,                  WAIT,   "how long it will take";
+    TimeTrade:            Timing,                  WAIT,   "how long it will take";
+    TimeTeam:             Timing,                  WAIT,   "that the solvers have been called";
+    AboutFunds:           Answer,                  None,   "where the bitcoin is";
+    AboutLapse:           Caution,                 None,   "that the escrow has probably ended";
+    AboutCancel:          Caution,                 None,   "what a cancel does";
+    AboutRelease:         Caution,                 None,   "what a release does";
+    AboutWhoReleases:     Caution,                 None,   "who can release";
+    AboutPaying:          Caution,                 AMOUNT, "that a payment cannot be undone";
+    AboutBuyersProof:     Answer,                  None,   "what proof helps";
+    AboutSellersProof:    Answer,                  None,   "what proof helps";
+    AboutCovering:        Answer,                  None,   "what to keep private";
+    AboutMe:              Answer,                  None,   "who reads the chat";
+    AboutModel:           Answer,                  None,   "that a model reads it too";
+    AboutRetention:       Answer,                  DAYS,   "how long it is kept";
+    AboutKeeping:         Answer,                  None,   "how long it is kept";
+    UnknownQuestion:      Answer,                  None,   "that Tregua has no answer";
+    UnknownForwarded:     Answer,                  None,   "that their question went to the solvers";
 }
 
 /// The fact that a question is about, under its key in the table of facts.
@@ -124,16 +161,37 @@ impl Line {
         self.is_invitation() || self == Line::Handoff
     }
 
+    /// The question that only a number answers.
+    pub(crate) fn numbered_question(party: Party) -> Line {
+        match party {
+            Party::Buyer => Line::ChoosePayment,
+            Party::Seller => Line::ChooseReceipt,
+        }
+    }
+
+    pub(crate) fn is_numbered(self) -> bool {
+        matches!(self, Line::ChoosePayment | Line::ChooseReceipt)
+    }
+
+    /// Code matches the answer to it, so no model may word it.
+    pub(crate) fn is_closed(self) -> bool {
+        self.is_numbered() || self == Line::ConfirmReceipt
+    }
+
     pub(crate) fn is_status(self) -> bool {
-        self.role() == Role::Status
+        matches!(self.role(), Role::Status | Role::Timing)
+    }
+
+    pub(crate) fn is_answer(self) -> bool {
+        matches!(self.role(), Role::Answer | Role::Caution | Role::Timing)
     }
 
     pub(crate) fn outlives_a_handoff(self) -> bool {
-        self.role() == Role::Lasting
+        matches!(self.role(), Role::Lasting | Role::Answer | Role::Caution)
     }
 
-    pub(crate) fn may_name_a_fund_action(self) -> bool {
-        self.role() == Role::Caution
+    pub fn may_name_a_fund_action(self) -> bool {
+        matches!(self.role(), Role::Caution | Role::Guidance)
     }
 
     /// Whether version 0.1.0 had it, and so every operator's catalog has.

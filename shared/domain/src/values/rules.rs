@@ -60,6 +60,8 @@ pub struct Rules {
     pub console_url: Option<String>,
     /// How long a closed case keeps the parties' words and files. If absent, for ever.
     pub retention: Option<Duration>,
+    /// The parties' words go to a model outside Tregua. One who asks is told so.
+    pub has_outside_model: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -97,6 +99,7 @@ impl Rules {
             solver_languages: BTreeMap::new(),
             console_url: None,
             retention: Some(Duration::from_hours(90 * 24)),
+            has_outside_model: false,
         }
     }
 

@@ -89,6 +89,8 @@ pub enum Reason {
     AuthorizationLost,
     DeliveryFailed,
     InternalError,
+    /// The buyer has not paid, and will not.
+    BuyerWithdrew,
 }
 
 /// The statement that an invitation rests on.

@@ -79,6 +79,10 @@ pub(crate) const CAP_WINDOW: Duration = Duration::from_mins(10);
 /// The node drops a request that is dated ten seconds ago, so no trader's clock is this far behind.
 pub(crate) const SLOWEST_CLOCK: Duration = Duration::from_mins(15);
 
+/// How long the parties are still heard after the end or a takeover. The mobile app stays on our
+/// channel until it is restarted, so what they write then would otherwise reach nobody.
+pub(crate) const HEARD_AFTER_CLOSE: Duration = Duration::from_hours(24);
+
 // Takes
 
 /// The node drops a request that is older, so no answer comes later than this.

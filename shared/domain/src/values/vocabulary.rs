@@ -31,12 +31,19 @@ impl Vocabulary {
 
     /// Whether `text` has no word but these.
     pub fn covers(&self, text: &str) -> bool {
-        let words = folded_words(text);
-        let mut rest = words.as_slice();
-        while let Some(len) = self.longest_at(rest) {
-            rest = &rest[len..];
+        Vocabulary::cover(&[self], &folded_words(text))
+    }
+
+    /// Whether `words`, which are folded, are all from `lists`.
+    pub(crate) fn cover(lists: &[&Vocabulary], mut words: &[String]) -> bool {
+        while let Some(len) = lists.iter().filter_map(|list| list.longest_at(words)).max() {
+            words = &words[len..];
         }
-        rest.is_empty()
+        words.is_empty()
+    }
+
+    pub(crate) fn is_in(&self, words: &[String]) -> bool {
+        self.places(words).next().is_some()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -47,7 +54,8 @@ impl Vocabulary {
         self.0.extend(more.0.iter().cloned());
     }
 
-    fn longest_at(&self, words: &[String]) -> Option<usize> {
+    /// The length of its longest phrase that `words` start with.
+    pub(crate) fn longest_at(&self, words: &[String]) -> Option<usize> {
         let starts = |phrase: &&Vec<Pattern>| {
             phrase.len() <= words.len()
                 && phrase.iter().zip(words).all(|(pattern, word)| pattern.fits(word))

@@ -10,7 +10,7 @@ use crate::stored::{
     Brief, Case, Handoff, LapsedDispute, Message, Occasion, Recipient, ReviewedBrief,
 };
 use crate::values::{
-    FactName, Language, MessageId, Party, Path, Reason, Rules, Status, Time, Words,
+    FactName, Language, Lifecycle, MessageId, Party, Path, Reason, Rules, Status, Time, Words,
 };
 use crate::wording::brief;
 
@@ -35,6 +35,8 @@ pub enum Notice {
     Transcript,
     /// What the parties wrote after this message.
     SinceHandoff(MessageId),
+    /// What they wrote after the end or a takeover.
+    SinceClose(Vec<MessageId>),
     TradeChatKey(Party, MessageId),
     Resolved(Status),
     /// The reply to a solver's `wrong <fact>`.
@@ -174,6 +176,17 @@ impl Notice {
                 let mut news = case.conversation();
                 news.retain(|message| !message.is_ours() && message.id > *last);
                 let subject = format!("new messages since handoff ({})", news.len());
+                return brief::pages(&news)
+                    .into_iter()
+                    .map(|page| (subject.clone(), page))
+                    .collect();
+            }
+            Notice::SinceClose(ids) => {
+                let mut news = case.conversation();
+                news.retain(|message| ids.contains(&message.id));
+                let close =
+                    if case.lifecycle == Lifecycle::Resolved { "the end" } else { "takeover" };
+                let subject = format!("new messages since {close} ({})", news.len());
                 return brief::pages(&news)
                     .into_iter()
                     .map(|page| (subject.clone(), page))

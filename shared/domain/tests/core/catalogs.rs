@@ -118,5 +118,5 @@ fn an_operator_can_speak_fewer_languages_but_not_unknown_ones() {
     let world = World::mediating_with(|world| world.rules.catalogs = english);
     assert!(world.last_text(Buyer).starts_with("Hello."));
     let error = CATALOGS.clone().only(&["xx".into()]).unwrap_err();
-    assert_has(&error.to_string(), "choose from en, es");
+    assert_has(&error.to_string(), "choose from de, en, es");
 }

@@ -75,9 +75,8 @@ fn a_buyers_claim_leaves_the_sellers_timer_running() {
 
 #[test]
 fn not_paid_is_answered_to_the_buyer_alone() {
-    let mut world = World::mediating();
-    world.say(Buyer, "todavía no pagué", &[NotPaid]);
-    assert_eq!(world.last_heard(Buyer), [Line::NotPaid, Line::OfferHuman]);
+    let mut world = World::unpaid();
+    assert_eq!(world.last_heard(Buyer), [Line::NotPaid, Line::TellWhenPaid, Line::OfferHuman]);
     assert_eq!(world.told("guidance sent: payment_not_sent").len(), 1);
     world.wait(mins(90));
     assert_eq!(world.heard(Seller).len(), 1);
@@ -100,6 +99,7 @@ fn released_twice_closes_once_in_each_state() {
         assert_eq!(world.audit.iter().filter(closes).count(), 1, "{state}");
         assert_eq!(world.told("resolved: released").len(), 1, "{state}");
         assert_eq!(Party::BOTH.map(|party| world.heard(party)), heard, "{state}");
+        world.wait(hours(24));
         assert_eq!(wake_at(&world.case, &world.rules), None, "{state}");
     }
 }
@@ -119,8 +119,9 @@ fn resting_in(state: SessionState) -> World {
             world.say(Buyer, "pagué", &[Paid]);
         }
         SessionState::SummaryPending => {
-            world.relay_up = false;
             world.say(Buyer, "no pagué", &[NotPaid]);
+            world.relay_up = false;
+            world.say(Buyer, "4", &[]);
         }
         SessionState::EscalationRecommended => world.say(Buyer, "un humano", &[WantsHuman]),
         SessionState::Closed => world.later(Status::InProgress),
@@ -161,7 +162,7 @@ fn conflicting_claims_are_handed_off_with_both_quoted() {
 fn a_party_who_waits_is_told_for_whom_and_until_when() {
     let mut world = World::mediating();
     world.say(Seller, "no llegó, revisé", &[NotReceived, Checked]);
-    for text in ["ya revisé", "hola?", "y ahora?"] {
+    for text in ["ya revisé", "sigo aquí", "qué lío"] {
         world.wait(mins(3));
         let before = world.heard(Seller).len();
         world.say(Seller, text, &[]);
@@ -176,6 +177,7 @@ fn a_party_who_waits_is_told_for_whom_and_until_when() {
 fn the_time_in_a_status_line_is_that_of_the_handoff() {
     let mut world = World::mediating_with(|it| it.order.escrow_ends_at = Some(it.now + hours(3)));
     world.say(Buyer, "no pagué", &[NotPaid]);
+    world.say(Buyer, "4", &[]);
     world.say(Seller, "no llegó nada", &[NotReceived]);
     assert_eq!(world.last_heard(Seller), [Line::StatusWaiting]);
     world.wait(hours(1));

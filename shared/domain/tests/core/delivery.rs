@@ -113,7 +113,7 @@ fn status_lines_do_not_pile_up_behind_a_relay_that_is_down() {
     world.relay_up = false;
     for _ in 0..2 {
         world.wait(mins(3));
-        world.say(Seller, "¿hay alguien?", &[]);
+        world.say(Seller, "sigo aquí", &[]);
     }
     world.relay_up = true;
     world.wait(mins(1));
@@ -141,7 +141,7 @@ fn a_retraction_cancels_queued_invitations_even_from_a_stale_turn() {
         world.relay_up = true;
         world.work();
         assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Invitation)), [0, 0]);
-        assert!(world.handoff().is_some());
+        assert_eq!(world.handoff().is_some(), matches!(means, NotReceived));
     }
 }
 

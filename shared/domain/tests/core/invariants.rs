@@ -40,7 +40,7 @@ pub(crate) fn nothing_is_said_twice(case: &Case) {
         let landed = case.conversation().into_iter().filter(|it| it.party == party);
         let lines: Vec<Line> = landed.map(|it| it.lines()).chain(out).flatten().copied().collect();
         assert!(lines.iter().filter(|&&line| line == Line::Greeting).count() <= 1, "{lines:?}");
-        assert!(lines.iter().filter(|line| line.is_invitation()).count() <= 1, "{lines:?}");
+        assert!(lines.iter().filter(|&&line| line == Line::Invitation).count() <= 1, "{lines:?}");
     }
 }
 
@@ -113,9 +113,10 @@ fn an_invitation_rests_on_the_seller(case: &Case, effects: &Effects) {
         return;
     }
     let receipt = &case.session.as_ref().unwrap().sides.seller.reading.seller_receipt;
+    let is_closed = |line| matches!(line, Line::ConfirmReceipt | Line::ChooseReceipt);
     let mut since_asked = (case.conversation().into_iter())
         .filter(|it| it.party == Party::Seller)
-        .skip_while(|it| it.question() != Some(Line::ConfirmReceipt));
+        .skip_while(|it| !it.question().is_some_and(is_closed));
     assert_eq!(receipt.value, SellerReceipt::SaysReceived);
     assert!(since_asked.any(|it| !it.is_ours() && receipt.support.contains(&it.id)));
     assert_eq!(case.unread(Party::Seller).count(), 0, "invited over an unread message");

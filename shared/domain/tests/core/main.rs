@@ -1,14 +1,17 @@
 //! The core, driven through `step` with a fake clock.
 #![cfg(test)]
 
+mod answers;
 mod briefs;
 mod catalogs;
 mod checks;
+mod closed;
 mod conversation;
 mod dead_letters;
 mod delivery;
 mod drafts;
 mod gate;
+mod guesses;
 mod invariants;
 mod layers;
 mod limits;

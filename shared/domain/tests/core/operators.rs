@@ -41,7 +41,7 @@ fn a_party_who_asks_after_a_handoff_is_told_the_truth_and_forwarded() {
     world.say(Buyer, "un humano", &[WantsHuman]);
     world.wait(mins(10));
     world.say(Buyer, "ya hay alguien?", &[]);
-    assert_eq!(world.last_heard(Buyer), [Line::StatusHandedOff]);
+    assert_eq!(world.last_heard(Buyer), [Line::TimeTeam]);
     assert_has(world.told("new messages since handoff (1)")[0], "ya hay alguien?");
     world.wait(mins(5));
     assert_has(world.told("handed off")[1], "the buyer asked for a person");

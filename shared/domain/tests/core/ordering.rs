@@ -97,7 +97,7 @@ fn a_turn_waits_for_ingest_but_a_request_for_a_person_does_not() {
     (world.context.behind, world.classifier_up) = (true, false);
     world.say(Seller, "llegó", &[Received]);
     let result = world.reading_of(&world.turns[0]);
-    assert_eq!(inquiry(&world.case, &result, world.now), Some(Inquiry::Reread));
+    assert_eq!(inquiry(&world.case, &result, world.now), Some(Inquiry::Known));
     world.input(result.clone());
     assert_eq!(world.heard(Seller).len(), 1);
     world.context.behind = false;
@@ -124,12 +124,12 @@ fn a_channel_that_ingest_never_catches_up_on_goes_to_a_person() {
 
 #[test]
 fn an_invitation_that_has_not_gone_out_waits_for_the_sellers_next_words() {
-    for (means, invited) in [(NotReceived, false), (Checked, true)] {
+    for (text, means, invited) in [("no", NotReceived, false), ("gracias", Checked, true)] {
         let mut world = confirming(0);
         world.relay_up = false;
         world.say(Seller, "sí", &[Received]);
         world.relay_up = true;
-        world.say(Seller, "…", &[means]);
+        world.say(Seller, text, &[means]);
         world.wait(mins(1));
         assert_eq!(is_invited(&world), invited);
     }
@@ -233,7 +233,9 @@ fn no_order_of_delivery_invites_a_seller_whose_last_written_word_was_no() {
                 assert!(last_word || was_invited || !is_invited(world));
             };
         for (says_yes, pause, acts) in messages {
-            held.push(write(&mut world, skew, "…", if says_yes { Received } else { NotReceived }));
+            let (text, means) =
+                if says_yes { ("sí", Received) } else { ("perdón, no llegó nada", NotReceived) };
+            held.push(write(&mut world, skew, text, means));
             last_word = says_yes;
             world.now = world.now + secs(pause);
             play(&mut world, &mut held, last_word, acts);

@@ -76,13 +76,21 @@ fn two_crowded_turns_are_a_flood_unless_a_backlog_or_a_request_for_a_person() {
 fn an_objection_or_a_changed_story_after_the_invitation_hands_off() {
     for (party, means, reason) in [
         (Buyer, Objects, Reason::SelfResolutionStalled),
-        (Buyer, NotPaid, Reason::ConflictingClaims),
         (Seller, NotReceived, Reason::ConflictingClaims),
-        (Seller, Unsure, Reason::Uncertain),
     ] {
         let mut world = World::invited();
         world.say(party, "esperá", &[means]);
         assert_eq!(world.handoff(), Some(reason), "{means:?}");
+    }
+}
+
+#[test]
+fn a_doubt_after_the_invitation_that_no_number_settles_hands_off() {
+    for (party, means) in [(Buyer, NotPaid), (Seller, Unsure)] {
+        let mut world = World::invited();
+        world.say(party, "esperá", &[means]);
+        world.wait(mins(61));
+        assert_eq!(world.handoff(), Some(Reason::Uncertain), "{means:?}");
     }
 }
 
@@ -105,10 +113,10 @@ fn a_seller_who_takes_it_back_is_not_invited() {
 }
 
 #[test]
-fn an_unsure_receipt_gets_the_plain_question() {
+fn an_unsure_receipt_gets_the_numbered_question() {
     let mut world = World::mediating();
     world.say(Seller, "creo que sí", &[ProbablyReceived]);
-    assert_eq!(world.last_heard(Seller), [Line::AskReceiptPlainly]);
+    assert_eq!(world.last_heard(Seller), [Line::ChooseReceipt]);
 }
 
 #[test]
@@ -130,6 +138,9 @@ fn money_that_the_buyer_did_not_send_is_a_conflict() {
     let mut world = World::mediating();
     world.write(Buyer, "no pagué", &[NotPaid]);
     world.say(Seller, "llegó", &[Received]);
+    world.say(Seller, "sí", &[Received]);
+    assert_eq!((world.handoff(), world.times_heard(Seller, Line::Invitation)), (None, 0));
+    world.say(Buyer, "4", &[]);
     assert_eq!(world.handoff(), Some(Reason::ConflictingClaims));
 }
 
@@ -161,7 +172,7 @@ fn questions_stop_at_the_round_limit() {
     let mut world = World::mediating();
     for _ in 0..5 {
         assert_eq!(world.handoff(), None);
-        world.say(Buyer, "qué?", &[Kind(MessageKind::NotUnderstood)]);
+        world.say(Buyer, "buenas", &[Kind(MessageKind::Greeting)]);
     }
     assert_eq!(world.times_heard(Buyer, Line::AskPaymentPlainly), 4);
     assert_eq!(world.handoff(), Some(Reason::RoundLimit));

@@ -26,6 +26,8 @@ enum Act {
     Write(Party, Vec<Means>),
     /// The seller says "received", and the turn runs.
     Confirm,
+    /// The party sends a number, and the turn runs.
+    Pick(Party, &'static str),
     /// The buyer writes, and the turn runs.
     Answer(Means),
     Wait(u64),
@@ -65,20 +67,21 @@ fn act() -> impl Strategy<Value = Act> {
         None,
     ]);
     prop_oneof![
-        8 => (drafts, 1..13u8).prop_map(|(text, jobs)| Act::Draft(text, jobs)),
-        8 => select(vec![0, 0, 1, 7]).prop_map(Act::Take),
-        12 => (select(&Party::BOTH[..]), means).prop_map(|(party, it)| Act::Write(party, it)),
-        4 => Just(Act::Confirm),
-        4 => select(vec![Unsure, Unsure, Paid, NotPaid]).prop_map(Act::Answer),
-        12 => select(vec![1, 15, 20, 20, 20, 61, 200, 1801]).prop_map(Act::Wait),
-        1 => (status, 0..25u64).prop_map(|(status, at)| Act::Publish(status, at)),
-        3 => any::<bool>().prop_map(Act::Relay),
-        2 => prop::bool::weighted(0.7).prop_map(Act::Classifier),
-        5 => any::<Index>().prop_map(Act::Work),
-        4 => (0..9u8, 0..20u32).prop_map(|(kind, n)| Act::Junk(kind, n)),
-        2 => Just(Act::Delay),
-        6 => any::<Index>().prop_map(Act::Replay),
-    ]
+            8 => (drafts, 1..13u8).prop_map(|(text, jobs)| Act::Draft(text, jobs)),
+            8 => select(vec![0, 0, 1, 7]).prop_map(Act::Take),
+            12 => (select(&Party::BOTH[..]), means).prop_map(|(party, it)| Act::Write(party, it)),
+            4 => Just(Act::Confirm),
+    6 => (select(&Party::BOTH[..]), select(vec!["1", "2", "3", "4", "4", "4"])).prop_map(|(party, it)| Act::Pick(party, it)),
+            4 => select(vec![Unsure, Unsure, Paid, NotPaid]).prop_map(Act::Answer),
+            12 => select(vec![1, 15, 20, 20, 20, 61, 200, 1801]).prop_map(Act::Wait),
+            1 => (status, 0..25u64).prop_map(|(status, at)| Act::Publish(status, at)),
+            3 => any::<bool>().prop_map(Act::Relay),
+            2 => prop::bool::weighted(0.7).prop_map(Act::Classifier),
+            5 => any::<Index>().prop_map(Act::Work),
+            4 => (0..9u8, 0..20u32).prop_map(|(kind, n)| Act::Junk(kind, n)),
+            2 => Just(Act::Delay),
+            6 => any::<Index>().prop_map(Act::Replay),
+        ]
 }
 
 struct Run {
@@ -101,7 +104,8 @@ impl Run {
         let input = match act {
             Act::Take(ahead) => return self.take(ahead),
             Act::Write(party, means) => Input::PartyWrote(world.message(party, PRIVATE, &means)),
-            Act::Confirm => return world.say(Seller, PRIVATE, &[Received]),
+            Act::Confirm => return world.say(Seller, "sí", &[Received]),
+            Act::Pick(party, number) => return world.say(party, number, &[]),
             Act::Answer(means) => return world.say(Buyer, PRIVATE, &[means]),
             Act::Wait(seconds) => return world.wait(secs(seconds)),
             Act::Publish(status, at) => {

@@ -14,7 +14,7 @@ fn assert_held(world: &mut World) {
 fn assert_taken_over(world: &World) {
     assert_eq!((world.case.holder, world.state()), (Some(Holder::Human), SessionState::Closed));
     assert_eq!(world.told("taken").len(), 1);
-    assert_eq!(world.case.watch().trade_keys, None);
+    assert!(world.case.live_session().is_none());
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn after_a_stale_turn(means: &[Means]) -> World {
     let mut world = World::mediating();
     world.say(Seller, "llegó", &[Received]);
     world.classifier_up = false;
-    world.say(Seller, "…", means);
+    world.say(Seller, if matches!(means, [Received]) { "sí" } else { "…" }, means);
     world.classifier_up = true;
     world.write(Buyer, "hola", &[]);
     world
@@ -61,7 +61,7 @@ fn a_reply_that_does_not_say_received_confirms_nothing() {
     let mut world = World::mediating();
     world.say(Seller, "llegó", &[Received]);
     world.say(Seller, "un momento", &[]);
-    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt], [Line::ConfirmReceipt]]);
+    assert_eq!(world.heard(Seller)[1..], [[Line::ConfirmReceipt], [Line::ChooseReceipt]]);
 }
 
 #[test]
@@ -135,6 +135,9 @@ fn answers_that_our_retries_void_do_not_wear_out_the_confirming_question_until_t
         assert_eq!(world.times_heard(Seller, Line::ConfirmReceipt), asked);
         assert_eq!(world.times_heard(Seller, Line::Invitation), 0);
         world.say(Seller, "sí", &[Received]);
+        if voided == asked {
+            world.say(Seller, "4", &[]);
+        }
         assert_eq!(world.times_heard(Seller, Line::Invitation), 1);
     }
 }

@@ -123,6 +123,14 @@ impl World {
         world
     }
 
+    /// The buyer has picked "not yet, but I will", and is invited to talk it over.
+    pub(crate) fn unpaid() -> World {
+        let mut world = World::mediating();
+        world.say(Buyer, "todavía no pagué", &[NotPaid]);
+        world.say(Buyer, "4", &[]);
+        world
+    }
+
     /// The seller has confirmed the payment, and both are invited.
     pub(crate) fn invited() -> World {
         let mut world = World::mediating();

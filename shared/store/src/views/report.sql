@@ -3,7 +3,7 @@ WITH period AS MATERIALIZED (
     SELECT id, status,
            holder IS NOT DISTINCT FROM 'human' AS held_by_human,
            state #>> '{session,order,fiat_amount}' IS NOT NULL AS mediated,
-           state #>> '{session,handoff,reason}' AS handoff,
+           coalesce(state #>> '{session,handoff,reason_2}', state #>> '{session,handoff,reason}') AS handoff,
            (state #>> '{session,handoff,at}')::bigint AS handed_off,
            (state ->> 'opened_at')::bigint AS opened,
            CASE WHEN lifecycle = 'resolved' AND (state -> 'alerted')::boolean

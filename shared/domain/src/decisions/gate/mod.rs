@@ -7,9 +7,10 @@ mod signals;
 
 use crate::decisions::policy;
 use crate::stored::{Channel, GateCategory, Signals, Utterance, Verdict, VerdictSource};
-use crate::values::{CAP_WINDOW, Catalogs, MessageKind, Reading, SellerReceipt};
+use crate::values::{CAP_WINDOW, Catalogs, MessageKind, Reading};
 
-/// The hard cap: no reply once a party has had this many messages within [`CAP_WINDOW`].
+/// The hard cap: no reply once a party has had this many messages within [`CAP_WINDOW`]. Answers to
+/// their questions do not count: each is given once, so they cannot feed a loop.
 const CAP: usize = 6;
 
 /// The code's verdict on a channel. There is none if the party has not written.
@@ -17,10 +18,8 @@ pub fn judge(channel: &Channel, reading: &Reading, catalogs: &Catalogs) -> Optio
     let last = channel.messages.iter().rposition(|message| !message.ours)?;
     let (earlier, trigger) = (&channel.messages[..last], &channel.messages[last]);
     let signals = Signals::of(earlier, trigger);
-    let owed = channel.asked.as_ref().is_some_and(|asked| {
-        policy::missing(channel.party, reading, asked).is_some()
-            || reading.seller_receipt.value == SellerReceipt::SaysReceived
-    });
+    let owed =
+        channel.asked.as_ref().is_some_and(|asked| policy::may_have_a_question(reading, asked));
     let courteous = |message: &Utterance| {
         let text = message.text.as_str();
         message.attachments == 0
@@ -61,5 +60,5 @@ fn is_capped(channel: &Channel, trigger: &Utterance) -> bool {
     let recent = |message: &&Utterance| {
         trigger.at.zip(message.at).is_none_or(|(now, at)| now.since(at) <= CAP_WINDOW)
     };
-    channel.messages.iter().filter(|message| message.ours).filter(recent).count() >= CAP
+    channel.messages.iter().filter(|it| it.ours && !it.is_answer).filter(recent).count() >= CAP
 }

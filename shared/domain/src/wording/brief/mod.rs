@@ -12,7 +12,7 @@ pub(crate) use self::evidence::key_notice;
 pub(crate) use self::notices::{alert, lapsed, mediating, report};
 pub(crate) use self::quotes::pages;
 use crate::decisions::policy::FLOOD_TURNS;
-use crate::stored::{Brief, Case, Occasion, Section, SectionId, Side};
+use crate::stored::{Brief, Case, Choice, Occasion, Section, SectionId, Side};
 use crate::values::{BuyerPayment, Party, Path, Reason, Rules, SellerReceipt, Time};
 
 impl Brief {
@@ -35,6 +35,7 @@ impl Brief {
             Some(occasion.explained(case)),
             Some(claims),
             sections::missing(case, &facts).filter(|_| matches!(occasion, Occasion::HandedOff(_))),
+            notices::lateness(case),
             Some(notices::escrow(case, now)),
         ];
         let sections = [
@@ -97,6 +98,11 @@ impl fmt::Display for SectionId {
 impl Occasion {
     fn explained(self, case: &Case) -> String {
         match self {
+            Occasion::Invited(Path::PaymentArrived) if case.stage().handoff().is_some() => {
+                "It may end by itself: the seller has now confirmed the payment, and both parties are \
+                 invited to finish the trade. You will be reminded while it stays open."
+                    .into()
+            }
             Occasion::Invited(Path::PaymentArrived) => {
                 "No action needed yet: both parties are invited to finish the trade.".into()
             }
@@ -137,6 +143,10 @@ fn cause(case: &Case, reason: Reason) -> String {
         Reason::Uncertain => ("it", "is not clear what happened to the payment"),
         Reason::JudgeUnavailable => ("the classifier", "could not read the latest messages"),
         Reason::OpeningFailed => ("Tregua", "never got it from the node"),
+        Reason::BuyerWithdrew => ("the buyer", "has not paid, and will not"),
+        Reason::EscrowExpiring if notices::lateness(case).is_some() => {
+            ("the payment", "may arrive after the escrow has ended")
+        }
         Reason::EscrowExpiring => ("the escrow", "is running out"),
         Reason::AuthorityBoundaryAttempt => ("a draft", "spoke of the funds, and was not sent"),
         Reason::AuthorizationLost => ("the node", "no longer accepts Tregua as its solver"),
@@ -150,8 +160,22 @@ fn cause(case: &Case, reason: Reason) -> String {
 
 /// A party's claim about the payment, to follow "the buyer" or "the seller".
 fn claim(case: &Case, party: Party) -> &'static str {
-    let payment = case.session.as_ref().map(|session| session.sides[party].reading.payment());
-    match payment.unwrap_or_default() {
+    let Some(session) = &case.session else { return "has not written" };
+    let Side { reading, answers, .. } = &session.sides[party];
+    match reading.payment() {
+        _ if answers.chosen == Some(Choice::Tried) => {
+            "says they tried to pay: the money left, or they are not sure"
+        }
+        _ if answers.chosen == Some(Choice::WillNotPay) => {
+            "says the payment was not sent, and will not be"
+        }
+        _ if answers.chosen == Some(Choice::WillPay) => {
+            "says the payment was not sent yet, but will be"
+        }
+        _ if answers.chosen == Some(Choice::Pending) => "says it shows as pending or held",
+        (_, SellerReceipt::SaysReceived) if !session.is_receipt_confirmed() => {
+            "seems to say it arrived, but has not confirmed that"
+        }
         (BuyerPayment::SaysSent, _) => "says the payment was sent",
         (BuyerPayment::SaysNotSent, _) => "says the payment was not sent",
         (_, SellerReceipt::SaysReceived) => "says it arrived",

@@ -81,6 +81,18 @@ pub(super) fn trade(order: &Order) -> String {
     format!("Order{id}: {}, by “{}”.", order.terms(), excerpt(&order.payment_method, 120))
 }
 
+/// When a party expects the payment, if that is after the escrow's end.
+pub(super) fn lateness(case: &Case) -> Option<String> {
+    let session = case.session.as_ref().filter(|it| !it.is_receipt_confirmed())?;
+    Party::BOTH.into_iter().find_map(|party| {
+        let (message, at) = session.sides[party].answers.late_payment?;
+        Some(format!(
+            "Delay: the {party} seems to expect the payment around {} ({message}).",
+            at.utc().format("%A %Y-%m-%d")
+        ))
+    })
+}
+
 pub(super) fn escrow(case: &Case, now: Time) -> String {
     match case.order().and_then(|order| order.escrow_ends_at) {
         Some(end) if end > now => format!(

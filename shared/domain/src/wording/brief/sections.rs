@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{claim, notices, quotes};
-use crate::stored::Case;
+use crate::stored::{Answers, Case, Choice};
 use crate::values::{
     BuyerPayment, FACTS, Facts, Language, MessageId, Party, Reputation, SellerReceipt, Time, Topic,
 };
@@ -51,7 +51,11 @@ pub(super) fn account(case: &Case, facts: &Facts, party: Party) -> Vec<String> {
     let newest_first =
         || case.written_by(party).rev().filter(|it| !it.text.as_str().trim().is_empty());
     let enclosing = newest_first().filter(|message| message.attachment().is_some());
+    let answers = case.session.iter().map(|session| &session.sides[party].answers);
+    let doubts =
+        answers.flat_map(|it| it.doubts.iter().copied().chain(it.late_payment.map(|late| late.0)));
     let worth_quoting = (newest_first().take(1).map(|message| message.id))
+        .chain(doubts)
         .chain(supporting)
         .chain(enclosing.map(|message| message.id));
     lines.extend(quoted(case, party, worth_quoting));
@@ -149,6 +153,20 @@ pub(super) fn risks(case: &Case, facts: &Facts) -> Vec<String> {
             ));
         }
     }
+    let seller = case.session.as_ref().map(|session| &session.sides.seller.answers);
+    if let Some(Answers { is_doubted: true, doubts, .. }) =
+        seller.filter(|it| !it.doubts.is_empty())
+        && matches!(
+            facts.seller.seller_receipt.value,
+            SellerReceipt::SaysReceived | SellerReceipt::NotStated
+        )
+    {
+        let places: Vec<_> = doubts.iter().map(MessageId::to_string).collect();
+        lines.push(format!(
+            "The seller may not have seen the money itself: see {}.",
+            places.join(", ")
+        ));
+    }
     if facts.seller.seller_receipt.value == SellerReceipt::SaysReceivedWithProblem {
         lines.push("The payment may be short, reversed or from a third party.".into());
     }
@@ -159,6 +177,10 @@ pub(super) fn check_next(case: &Case, facts: &Facts) -> Vec<String> {
     let (payment, receipt) = facts.payment();
     let unread = Party::BOTH.iter().any(|&party| case.unread(party).next().is_some());
     let enclosed = |party| case.written_by(party).any(|message| message.attachment().is_some());
+    let has_withdrawn = case
+        .session
+        .as_ref()
+        .is_some_and(|it| it.sides.buyer.answers.chosen == Some(Choice::WillNotPay));
     let disputed = payment == BuyerPayment::SaysSent && receipt != SellerReceipt::SaysReceived;
     let steps = [
         (unread, "Read the latest messages: they are not classified yet."),
@@ -191,7 +213,11 @@ pub(super) fn check_next(case: &Case, facts: &Facts) -> Vec<String> {
             receipt == SellerReceipt::SaysReceivedWithProblem,
             "Ask the seller for the entry: its amount and the payer's name.",
         ),
-        (payment == BuyerPayment::SaysNotSent, "Ask whether the buyer still means to pay."),
+        (
+            payment == BuyerPayment::SaysNotSent && !has_withdrawn,
+            "Ask whether the buyer still means to pay.",
+        ),
+        (has_withdrawn, "Ask the seller whether anything has reached them."),
         (
             receipt == SellerReceipt::SaysReceived,
             "If the trade stays open, ask the seller what holds them back.",
@@ -216,7 +242,9 @@ pub(super) fn quoted(
     let mut lines = Vec::new();
     for message in case.conversation().into_iter().filter(|message| message.party == party) {
         if message.is_ours() {
-            question = message.question();
+            question = message
+                .question()
+                .or(question.filter(|_| message.lines().iter().all(|it| it.is_answer())));
         } else if chosen.contains(&message.id) {
             lines.push(format!("  {}", quotes::quote(message, question)));
         }

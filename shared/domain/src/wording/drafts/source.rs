@@ -2,7 +2,7 @@
 
 use crate::decisions::review::Passage;
 use crate::stored::{Case, Message};
-use crate::values::{Blanks, Language, Line, MessageId, Party, PerParty, Rules, Words};
+use crate::values::{Language, Line, MessageId, Particulars, Party, PerParty, Rules, Words};
 
 /// A model gets the newest messages of a channel, up to this many characters. Each channel has
 /// its own share, so that one party cannot crowd out the other.
@@ -75,6 +75,7 @@ pub(super) fn standard_question(
     language: &Language,
     rules: &Rules,
 ) -> String {
-    let amount = case.order().map(|order| order.fiat()).unwrap_or_default();
-    rules.catalogs.render(language, &[line], &Blanks { amount, time: case.clock })
+    let render =
+        |order| rules.catalogs.render_for(order, language, &[line], &Particulars::default());
+    case.order().map(render).unwrap_or_default()
 }
