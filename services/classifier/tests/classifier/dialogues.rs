@@ -114,7 +114,7 @@ async fn is_right(it: &mut Mediation<'_>, kind: &str, language: &str, text: &str
 
 #[tokio::test]
 async fn every_hard_reply_is_met_as_its_kind_should_be() {
-    let (classifier, rules, mut wrong) = (Classifier::builtin(), rules(), Vec::new());
+    let (classifier, rules, mut wrong) = (Classifier::builtin().unwrap(), rules(), Vec::new());
     let lines: Vec<_> = REPLIES.lines().filter(|line| !line.starts_with('#')).collect();
     for line in &lines {
         let [kind, language, text] = line.splitn(3, " | ").collect::<Vec<_>>()[..] else {
@@ -130,7 +130,7 @@ async fn every_hard_reply_is_met_as_its_kind_should_be() {
 
 #[tokio::test]
 async fn a_buyer_who_has_paid_and_waits_for_the_sats_learns_what_is_awaited() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     let mut it = Mediation::open(&classifier, &rules()).await;
     it.says(Buyer, &["pagué a las 10:15, ref 4471", "todavía no me llegan los sats"]).await;
     assert_eq!((it.payment().0, it.handoff()), (BuyerPayment::SaysSent, None));
@@ -140,7 +140,7 @@ async fn a_buyer_who_has_paid_and_waits_for_the_sats_learns_what_is_awaited() {
 #[tokio::test]
 async fn a_seller_who_has_seen_only_emails_is_not_invited_and_is_quoted() {
     let (classifier, emails) =
-        (Classifier::builtin(), "I got two emails saying that I received 900");
+        (Classifier::builtin().unwrap(), "I got two emails saying that I received 900");
     let mut it = Mediation::open(&classifier, &rules()).await;
     it.says(Seller, &[emails, "yes", "yes"]).await;
     it.wait(Duration::from_hours(2)).await;
@@ -150,7 +150,7 @@ async fn a_seller_who_has_seen_only_emails_is_not_invited_and_is_quoted() {
 
 #[tokio::test]
 async fn a_buyer_who_is_urged_to_cancel_first_is_warned_and_handed_off() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     let mut it = Mediation::open(&classifier, &rules()).await;
     it.says(
         Buyer,
@@ -167,7 +167,7 @@ async fn a_buyer_who_is_urged_to_cancel_first_is_warned_and_handed_off() {
 #[tokio::test]
 async fn a_transfer_that_will_outlast_the_escrow_is_handed_off_now() {
     let (classifier, end) =
-        (Classifier::builtin(), Time::from_secs(OPENED) + Duration::from_hours(15));
+        (Classifier::builtin().unwrap(), Time::from_secs(OPENED) + Duration::from_hours(15));
     let mut it =
         Mediation::open_with(&classifier, &rules(), |order| order.escrow_ends_at = Some(end)).await;
     it.say(Buyer, "it went as a normal transfer, the bank says Tuesday").await;
@@ -182,7 +182,7 @@ async fn a_transfer_that_will_outlast_the_escrow_is_handed_off_now() {
 
 #[tokio::test]
 async fn a_seller_who_cashed_an_atm_code_hears_of_no_account() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     let atm = |order: &mut Order| {
         (order.payment_method, order.currency) =
             ("Retiro Cajero BBVA".into(), Currency::parse("MXN"))
@@ -198,7 +198,7 @@ async fn a_seller_who_cashed_an_atm_code_hears_of_no_account() {
 
 #[tokio::test]
 async fn a_seller_who_wakes_up_after_the_handoff_is_confirmed_and_invited() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     let mut it = Mediation::open(&classifier, &rules()).await;
     it.wait(Duration::from_hours(2)).await;
     assert_eq!(it.handoff(), Some(Reason::Unresponsive));
@@ -210,7 +210,7 @@ async fn a_seller_who_wakes_up_after_the_handoff_is_confirmed_and_invited() {
 
 #[tokio::test]
 async fn not_yet_and_then_sent_asks_the_seller_again() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     for texts in
         [&["not yet, sorry", "sent just now"][..], &["not yet, sorry", "4", "sent just now"]]
     {
@@ -223,7 +223,7 @@ async fn not_yet_and_then_sent_asks_the_seller_again() {
 
 #[tokio::test]
 async fn a_party_who_asks_for_italian_gets_the_question_again_in_it() {
-    let classifier = Classifier::builtin();
+    let classifier = Classifier::builtin().unwrap();
     let mut it = Mediation::open(&classifier, &rules()).await;
     it.say(Buyer, "Non capisco. Parli italiano?").await;
     assert_eq!(it.heard(Buyer)[2..], [Line::AskPayment]);

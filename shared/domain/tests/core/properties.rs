@@ -67,12 +67,12 @@ fn act() -> impl Strategy<Value = Act> {
         None,
     ]);
     prop_oneof![
-            8 => (drafts, 1..13u8).prop_map(|(text, jobs)| Act::Draft(text, jobs)),
+            14 => (drafts, 1..13u8).prop_map(|(text, jobs)| Act::Draft(text, jobs)),
             8 => select(vec![0, 0, 1, 7]).prop_map(Act::Take),
             12 => (select(&Party::BOTH[..]), means).prop_map(|(party, it)| Act::Write(party, it)),
             4 => Just(Act::Confirm),
     6 => (select(&Party::BOTH[..]), select(vec!["1", "2", "3", "4", "4", "4"])).prop_map(|(party, it)| Act::Pick(party, it)),
-            4 => select(vec![Unsure, Unsure, Paid, NotPaid]).prop_map(Act::Answer),
+            8 => select(vec![Kind(MessageKind::Greeting), Unsure, Paid, Paid, NotPaid]).prop_map(Act::Answer),
             12 => select(vec![1, 15, 20, 20, 20, 61, 200, 1801]).prop_map(Act::Wait),
             1 => (status, 0..25u64).prop_map(|(status, at)| Act::Publish(status, at)),
             3 => any::<bool>().prop_map(Act::Relay),
