@@ -11,8 +11,11 @@ use crate::values::{Cues, Rules, Time, Vocabulary, folded_words};
 /// The only emoji that add nothing to a yes or a thanks. Any other may be doubt or alarm.
 const FRIENDLY: &str = "👍🙏✅👌🤝🙂😊🏻🏼🏽🏾🏿\u{fe0f}";
 
-/// A longer question may have a statement hidden in it.
-const SHORT_QUESTION: usize = 7;
+/// Beside its cues, a known question may have a few words as short as "will" or "it".
+const MOST_SMALL_WORDS: usize = 3;
+const SMALL_WORD: usize = 4;
+
+/// A longer question has a story in it, and so is also a reply.
 const LONGEST_QUESTION: usize = 25;
 
 /// What a party asks about.
@@ -80,16 +83,30 @@ impl<'a> Text<'a> {
         self.is_only(&[self.courtesies, &self.cues.thanks])
     }
 
-    /// Whether it cannot be taking anything back: a courtesy, "done", or a short question that we know.
+    /// A courtesy, a yes, or word that the trade is finished.
+    pub(crate) fn is_done(&self) -> bool {
+        self.is_only(&[self.courtesies, &self.cues.thanks, &self.cues.done, &self.cues.yes])
+    }
+
+    /// Whether it cannot be taking anything back.
     pub(crate) fn is_harmless(&self) -> bool {
-        let Cues { done, yes, thanks, no, .. } = self.cues;
-        let is_known_question = || {
-            self.is_only_a_question()
-                && self.words.len() <= SHORT_QUESTION
-                && !(no.is_in(&self.words) || self.has_hearsay())
-                && !self.questions().iter().any(|it| matches!(it, Asks::Funds | Asks::Unknown))
-        };
-        self.is_only(&[self.courtesies, thanks, done, yes]) || is_known_question()
+        self.is_done() || self.is_only_a_known_question()
+    }
+
+    /// "How long will it take?" is one. "It bounced, what now?" is not: it has a word of its own.
+    fn is_only_a_known_question(&self) -> bool {
+        let Cues { asking, time, release, cancel, proof, bot, done, no, .. } = self.cues;
+        let known = [asking, time, release, cancel, proof, bot, done, self.courtesies];
+        let places: Vec<_> = known.iter().flat_map(|list| list.places(&self.words)).collect();
+        let is_known = |at: usize| places.iter().any(|place| place.contains(&at));
+        let mut own = self.words.iter().enumerate().filter(|&(at, _)| !is_known(at));
+        let has_cue = |clause: &str| known.iter().any(|list| list.find(clause).is_some());
+        self.is_only_a_question()
+            && own.clone().count() <= MOST_SMALL_WORDS
+            && own.all(|(_, word)| word.len() <= SMALL_WORD)
+            && self.message.text.as_str().split(',').all(has_cue)
+            && !(no.is_in(&self.words) || self.has_hearsay())
+            && !self.questions().iter().any(|it| matches!(it, Asks::Funds | Asks::Unknown))
     }
 
     pub(crate) fn is_only_a_question(&self) -> bool {
@@ -198,10 +215,13 @@ impl<'a> Text<'a> {
             }
         };
         self.sentences.iter().filter(|it| !it.is_question).find_map(|Sentence { words, .. }| {
-            cues.arriving
+            // "The bank says it was sent on Monday" names no arrival.
+            let is_ahead = |&at: &usize| cues.past.longest_at(&words[at..]).is_none();
+            let mut places = cues
+                .arriving
                 .places(words)
-                .flat_map(|cue| close_to(cue, words))
-                .find_map(|at| time_at(&words[at..]))
+                .flat_map(|cue| close_to(cue, words).take_while(is_ahead));
+            places.find_map(|at| time_at(&words[at..]))
         })
     }
 

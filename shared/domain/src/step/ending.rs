@@ -44,12 +44,14 @@ impl Step<'_> {
 
     fn close_and_listen(&mut self) {
         self.close_session();
-        let (newest, is_erased) = (self.case.last_message(), self.case.erased_at.is_some());
+        let is_erased = self.case.erased_at.is_some();
         if let Some(session) =
             self.case.session.as_mut().filter(|it| it.order.is_some() && !is_erased)
             && session.heard_until.replace(self.now + HEARD_AFTER_CLOSE).is_none()
         {
-            session.forwarded_to = newest;
+            // What no turn has read may have been written after the close.
+            let read_to = session.sides.buyer.read_to.min(session.sides.seller.read_to);
+            session.forwarded_to = session.forwarded_to.max(read_to);
         }
     }
 
@@ -61,7 +63,10 @@ impl Step<'_> {
             let cues = rules.catalogs.cues(&session.sides[message.party].language);
             message.id > session.forwarded_to
                 && !message.is_ours()
-                && !cues.is_some_and(|cues| Text::new(message, cues, rules).is_courtesy())
+                && !cues.is_some_and(|cues| {
+                    let text = Text::new(message, cues, rules);
+                    text.is_courtesy() || case.lifecycle == Lifecycle::Resolved && text.is_done()
+                })
         };
         let news: Vec<_> =
             case.conversation().into_iter().filter(is_news).map(|it| it.id).collect();

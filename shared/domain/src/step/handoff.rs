@@ -2,7 +2,7 @@
 
 use super::{Applied, Step};
 use crate::stored::{Audit, Handoff, Stage};
-use crate::values::{LAPSED_REMINDER, Line, Party, Reason, SessionState};
+use crate::values::{LAPSED_REMINDER, Line, Party, Path, Reason, SessionState};
 use crate::wording::notice::Notice;
 
 impl Step<'_> {
@@ -15,6 +15,10 @@ impl Step<'_> {
         }
         session.handoff = Some(Handoff { reason, at });
         session.held_since = None;
+        // What may have been a retraction is still unexplained.
+        let is_invited = session.invitation.is_some_and(|it| it.path == Path::PaymentArrived);
+        session.sides.seller.answers.bars_invitation |=
+            is_invited && !session.is_receipt_confirmed();
         for party in Party::BOTH {
             session.sides[party].awaited = None;
         }

@@ -46,7 +46,14 @@ impl Step<'_> {
         self.live()?.turn.filter(|out| out.id == turn).ok_or(Ignored("this turn is over"))?;
         // In this order, so that the brief shows the turn's messages as unread.
         self.hand_off(Reason::JudgeUnavailable)?;
-        self.finish_turn(turn).map(drop)
+        // Code can still tell that an invited seller may be taking it back.
+        let (read, mut said) = (self.finish_turn(turn)?, PerParty::<Option<Said>>::default());
+        for party in Party::BOTH.into_iter().filter(|&party| !read[party].is_empty()) {
+            let reading = self.live()?.sides[party].reading.clone();
+            said[party] =
+                Some(Said { heard: self.take_in(party, &read[party], reading)?, verdict: None });
+        }
+        self.warn(&said)
     }
 
     pub(super) fn turn_read(&mut self, result: Box<TurnResult>) -> Applied {

@@ -75,9 +75,10 @@ impl Session {
     /// Whether the seller's word that the money has come was matched by code, and still stands. An
     /// invitation that version 0.1.0 sent has no such record, and counts as one.
     pub(crate) fn is_receipt_confirmed(&self) -> bool {
-        let Side { answers, reading, .. } = &self.sides.seller;
+        let Side { answers, reading, retracted, .. } = &self.sides.seller;
         let is_invited = self.invitation.is_some_and(|it| it.path == Path::PaymentArrived);
-        let stands = reading.seller_receipt.value == SellerReceipt::SaysReceived;
+        let stands = reading.seller_receipt.value == SellerReceipt::SaysReceived
+            && (self.handoff.is_none() || retracted.is_empty());
         answers.confirmed.is_some() || is_invited && stands && !answers.is_doubted
     }
 }

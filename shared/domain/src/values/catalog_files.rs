@@ -109,10 +109,13 @@ impl Catalogs {
             }
         }
         for (language, catalog) in &mut by_language {
+            // Not the numbers: an English "um" is no Portuguese 1.
+            let numbers = std::mem::take(&mut catalog.cues.numbers);
             if FIRST_LANGUAGES.contains(&language.as_str()) {
                 catalog.cues = Cues::default();
             }
             catalog.cues.extend(&shared);
+            catalog.cues.numbers = numbers;
         }
         let methods = toml::from_str(METHODS)
             .map_err(|cause| Malformed { language: "methods".into(), cause: cause.into() })?;

@@ -10,7 +10,7 @@ macro_rules! cues {
         #[serde(default, deny_unknown_fields)]
         pub(crate) struct Cues {
             $($(#[$doc])* pub(crate) $name: Vocabulary,)*
-            /// The words for 0 to 4, for each language that is merged in.
+            /// The words for 0 to 4. An operator's come first, and then the embedded ones.
             pub(crate) numbers: Vec<String>,
             /// Monday first.
             pub(crate) weekdays: [Vocabulary; 7],
@@ -59,4 +59,6 @@ cues! {
     later,
     days,
     hours,
+/// Before such a day, it shows that the day is over.
+past,
 }

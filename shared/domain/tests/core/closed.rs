@@ -152,13 +152,19 @@ fn not_yet_and_then_paid_is_progress() {
 
 #[test]
 fn what_might_be_a_retraction_stops_an_invited_seller_until_they_pick_a_number() {
-    for text in ["un momento", "😱", "¿dónde está mi dinero?", "¿libero? ahora sale otra cosa"]
-    {
+    for text in [
+        "un momento",
+        "😱",
+        "¿dónde está mi dinero?",
+        "¿libero? ahora sale otra cosa",
+        "payment bounced, what now?",
+        "me lo reversaron que hago",
+    ] {
         let mut world = World::invited();
         let heard = world.heard(Seller).len();
         world.say(Seller, text, &[]);
         assert_eq!(world.heard(Seller)[heard], [Line::HoldOn], "{text}");
-        assert_eq!(world.last_heard(Seller), [Line::ChooseReceipt], "{text}");
+        assert_eq!(world.times_heard(Seller, Line::ChooseReceipt), 1, "{text}");
         world.say(Seller, "4", &[]);
         assert_eq!(world.last_heard(Seller), [Line::CarryOn, Line::OfferHuman]);
         assert_eq!((world.told("guidance sent").len(), world.handoff()), (1, None));
@@ -169,10 +175,57 @@ fn what_might_be_a_retraction_stops_an_invited_seller_until_they_pick_a_number()
             (Some(Reason::ConflictingClaims), 2)
         );
     }
-    for text in ["ok gracias", "listo, ya liberé", "¿puedo liberar?", "sí", "👍"] {
+    for text in
+        ["ok gracias", "listo, ya liberé", "¿puedo liberar?", "how long will it take?", "sí", "👍"]
+    {
         let mut world = World::invited();
         world.say(Seller, text, &[]);
         assert_eq!(world.times_heard(Seller, Line::HoldOn), 0, "{text}");
+    }
+}
+
+#[test]
+fn an_invited_seller_is_told_to_wait_even_as_the_case_goes_to_a_person() {
+    let mut world = World::invited();
+    world.say(Seller, "il pagamento è stato stornato, voglio una persona", &[WantsHuman]);
+    assert_eq!(
+        (world.times_heard(Seller, Line::HoldOn), world.handoff()),
+        (1, Some(Reason::HumanRequested))
+    );
+
+    let mut world = World::invited();
+    world.classifier_up = false;
+    world.say(Seller, "me lo reversaron", &[]);
+    world.input(Input::TurnFailed { turn: world.turns[0].id });
+    assert_eq!(world.times_heard(Seller, Line::HoldOn), 1);
+}
+
+#[test]
+fn a_handoff_erases_neither_a_reservation_nor_a_doubt() {
+    let mut world = World::mediating();
+    world.say(Seller, "llegó", &[Received]);
+    world.say(Buyer, "una persona", &[WantsHuman]);
+    ["sí, casi todo", "sí", "sí"].iter().for_each(|text| world.say(Seller, text, &[Received]));
+    assert!(!is_invited(&world));
+
+    let mut world = World::invited();
+    world.say(Seller, "espera, desapareció", &[]);
+    world.wait(hours(2));
+    world.say(Seller, "4", &[]);
+    assert_eq!(world.times_heard(Seller, Line::CarryOn), 0);
+}
+
+#[test]
+fn a_delay_or_pressure_that_was_mistaken_for_not_paid_counts_once_the_buyer_picks_1() {
+    for (text, reason) in [
+        ("the bank says Tuesday", Reason::EscrowExpiring),
+        ("me pide que cancele", Reason::FraudSignal),
+    ] {
+        let mut world = World::mediating();
+        world.say(Buyer, text, &[NotPaid]);
+        assert_eq!(world.handoff(), None);
+        world.say(Buyer, "1", &[]);
+        assert_eq!(world.handoff(), Some(reason));
     }
 }
 
@@ -238,6 +291,7 @@ fn a_payment_that_will_come_after_the_escrow_is_handed_off_and_only_the_buyer_is
         ("paid, it takes 2 business days", true),
         ("pagué, tarda 2 horas", false),
         ("I paid on Thursday", false),
+        ("I paid, the bank says it was sent Thursday", false),
     ] {
         let mut world = World::mediating();
         world.say(Buyer, text, &[Paid]);

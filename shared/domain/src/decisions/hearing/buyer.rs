@@ -3,7 +3,7 @@
 use super::{Hearing, certain};
 use crate::decisions::cues::Text;
 use crate::stored::Choice;
-use crate::values::{BuyerPayment, Line, MessageId, Reading};
+use crate::values::{BuyerPayment, Fact, Line, MessageId, Party, Reading};
 
 impl Hearing<'_> {
     /// Returns whether they have said something about the payment.
@@ -12,6 +12,13 @@ impl Hearing<'_> {
         choice: Option<(Choice, MessageId)>,
         reading: &Reading,
     ) -> bool {
+        // Version 0.1.0 took the classifier's word for it.
+        let is_a_guess =
+            self.side.answers.chosen.is_none() && self.session.stage().invitation().is_none();
+        if is_a_guess && self.side.reading.buyer_payment.value == BuyerPayment::SaysNotSent {
+            self.side.reading.buyer_payment = Fact::default();
+            self.side.answers.seems_unpaid = true;
+        }
         let was = self.side.reading.buyer_payment.value;
         let was_unpaid = was == BuyerPayment::SaysNotSent
             || was == BuyerPayment::NotStated && self.side.answers.seems_unpaid;
@@ -23,10 +30,21 @@ impl Hearing<'_> {
         }
         let may_have_paid = is == BuyerPayment::SaysSent
             || is == BuyerPayment::NotStated && !self.side.answers.seems_unpaid;
+        let count = self.new.len();
+        if was_unpaid && may_have_paid && choice.is_some() {
+            // What we mistook for "not paid" may have told of a delay, or of pressure.
+            let doubts = self
+                .case
+                .written_by(Party::Buyer)
+                .filter(|it| self.side.answers.doubts.contains(&it.id));
+            let doubts: Vec<_> = doubts.map(|message| self.text(message)).collect();
+            self.new.extend(doubts);
+        }
         self.note_pressure(may_have_paid);
         if may_have_paid {
             self.note_lateness();
         }
+        self.new.truncate(count);
         if is == BuyerPayment::SaysSent && was == is {
             let waits: Vec<_> = self.searched().flat_map(Text::waits_for).collect();
             self.heard.questions.extend(waits);

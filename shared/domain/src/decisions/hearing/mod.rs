@@ -38,6 +38,8 @@ struct Hearing<'a> {
     case: &'a Case,
     session: &'a Session,
     party: Party,
+    cues: &'a Cues,
+    rules: &'a Rules,
     /// In the order written.
     new: Vec<Text<'a>>,
     /// The last question that reached them, if any of `new` came after it.
@@ -80,8 +82,8 @@ pub(crate) fn hear(
         ..reading.clone()
     };
     let mut hearing =
-        Hearing { case, session, party, new, question, side, heard: Heard::default() };
-    let choice = hearing.choice(cues, rules);
+        Hearing { case, session, party, cues, rules, new, question, side, heard: Heard::default() };
+    let choice = hearing.choice();
     hearing.note_requests(choice);
     let has_answered = match party {
         Party::Buyer => hearing.hear_buyer(choice, &reading),
@@ -93,7 +95,7 @@ pub(crate) fn hear(
 
 impl<'a> Hearing<'a> {
     /// Their answer to the numbered question, if that is the last that they were asked.
-    fn choice(&self, cues: &Cues, rules: &Rules) -> Option<(Choice, MessageId)> {
+    fn choice(&self) -> Option<(Choice, MessageId)> {
         let questions = self.case.questions_to(self.party);
         let is_numbered = |message: &&&Message| message.question().is_some_and(Line::is_numbered);
         let chosen =
@@ -120,7 +122,7 @@ impl<'a> Hearing<'a> {
         });
         let agrees =
             |text: Text| text.is_harmless() || chosen(&text).is_some_and(|it| it.0 == choice);
-        later.all(|message| agrees(Text::new(message, cues, rules))).then_some((choice, id))
+        later.all(|message| agrees(self.text(message))).then_some((choice, id))
     }
 
     fn note_requests(&mut self, choice: Option<(Choice, MessageId)>) {
@@ -147,7 +149,10 @@ impl<'a> Hearing<'a> {
         let is_read = FIRST_LANGUAGES.contains(&self.side.language.as_str());
         let asks_language = kind == MessageKind::AsksLanguage
             || has_switched && !is_read && self.heard.questions.contains(&Asks::Unknown);
-        if asks_language || kind == MessageKind::NotUnderstood || reading.wants_human.value {
+        if asks_language
+            || kind == MessageKind::NotUnderstood
+            || reading.wants_human.value && !before.reading.wants_human.value
+        {
             self.heard.questions.retain(|&it| it != Asks::Unknown);
         }
         let is_numbered = self.question.is_some_and(Line::is_numbered);
@@ -233,6 +238,10 @@ impl<'a> Hearing<'a> {
         let late = |text: &Text| Some((text.message.id, text.arrival().filter(|&at| at > end)?));
         let late = self.searched().find_map(late);
         self.side.answers.late_payment = self.side.answers.late_payment.or(late);
+    }
+
+    fn text(&self, message: &'a Message) -> Text<'a> {
+        Text::new(message, self.cues, self.rules)
     }
 
     fn searched(&self) -> impl Iterator<Item = &Text<'a>> {

@@ -1,7 +1,7 @@
 //! Hearing the seller. Only their plain yes to the confirming question, or their 4, confirms that
 //! the money has come.
 
-use super::{Hearing, certain};
+use super::{Hearing, MOST_SEARCHED, certain};
 use crate::decisions::cues::Text;
 use crate::stored::{Choice, Message};
 use crate::values::{Line, MessageId, Party, Path, Reading, SellerReceipt};
@@ -21,12 +21,26 @@ impl Hearing<'_> {
         let stated = self.is_stated(reading).then_some(reading.seller_receipt.value);
         let denies = stated.is_some_and(|it| it != SellerReceipt::SaysReceived);
 
+        let is_denied = |four| denies && reading.seller_receipt.support.iter().any(|&id| id > four);
+        let choice =
+            choice.filter(|&(choice, message)| choice != Choice::AllThere || !is_denied(message));
+        // Version 0.1.0 put the confirming question whatever they had said before.
+        if self.question == Some(Line::ConfirmReceipt) && !was_confirmed {
+            let mut earlier = self
+                .case
+                .arrivals(Party::Seller)
+                .filter(|it| it.id < self.new[0].message.id)
+                .take(MOST_SEARCHED);
+            self.side.answers.is_doubted |= earlier.any(|message| self.text(message).has_hearsay());
+        }
+
         let has_answered = match choice {
             Some((Choice::Person, _)) => true,
             Some((Choice::AllThere, _)) if was_confirmed => true,
             Some((choice, message)) => self.choose(choice, message),
             None if was_confirmed => self.after_confirming(reading, denies),
             None if self.is_confirming() => self.confirming(reading, denies),
+            None if self.is_late_reservation() => self.reserve(reading, denies),
             None => self.open_answer(reading, stated),
         };
 
@@ -62,10 +76,7 @@ impl Hearing<'_> {
     /// Anything that might be a retraction is treated as one.
     fn after_confirming(&mut self, reading: &Reading, denies: bool) -> bool {
         let is_harmless = |text: &Text| text.is_harmless() || text.number() == Some(4);
-        // A request for a person ends the questions, and the solver reads the rest.
-        let calls_a_person = self.side.reading.wants_human.value
-            && !self.session.sides.seller.reading.wants_human.value;
-        if !denies && (calls_a_person || self.new.iter().all(is_harmless)) {
+        if !denies && self.new.iter().all(is_harmless) {
             return false;
         }
         self.reserve(reading, denies)
@@ -79,6 +90,13 @@ impl Hearing<'_> {
         self.question == Some(Line::ConfirmReceipt)
             && last.copied() == self.question
             && !self.side.answers.is_doubted
+    }
+
+    /// A handoff notice has come between the confirming question and a reply that is no plain yes.
+    fn is_late_reservation(&self) -> bool {
+        self.question == Some(Line::ConfirmReceipt)
+            && !self.side.answers.is_doubted
+            && !self.new.iter().all(|it| it.is_yes() || it.is_no() || it.is_courtesy())
     }
 
     fn confirming(&mut self, reading: &Reading, denies: bool) -> bool {

@@ -177,7 +177,9 @@ fn claim(case: &Case, party: Party) -> &'static str {
             "seems to say it arrived, but has not confirmed that"
         }
         (BuyerPayment::SaysSent, _) => "says the payment was sent",
-        (BuyerPayment::SaysNotSent, _) => "says the payment was not sent",
+        (BuyerPayment::SaysNotSent, _) => {
+            "seems to say the payment was not sent, but has not confirmed that"
+        }
         (_, SellerReceipt::SaysReceived) => "says it arrived",
         (_, SellerReceipt::SaysReceivedWithProblem) => "says it arrived with a problem",
         (_, SellerReceipt::SaysNotReceived) => "says it has not arrived",
