@@ -20,7 +20,10 @@ async fn demo_shows_its_three_endings() {
         "resolved: released",
         "handed off: conflicting_claims",
         "não caiu nada”",
+        "4. All of it is in my account",
+        "I am waiting for your answer",
         "handed off: human_requested",
+        "in my inbox”",
     ] {
         rest = rest
             .split_once(shown)

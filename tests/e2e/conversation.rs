@@ -17,6 +17,8 @@ async fn all_conversations(layout: Layout) {
         buyer_who_has_not_paid_is_answered_alone(&rig),
         conflicting_claims_are_handed_off_with_both_quotes(&rig),
         takeover_ends_all_talk(&rig),
+        buyer_who_pays_after_not_yet_has_the_seller_asked_again(&rig),
+        retraction_after_the_invitation_stops_the_seller(&rig),
         fraud_report_gets_a_warning_and_a_handoff(&rig),
     );
     let dead: i64 =
@@ -32,6 +34,26 @@ async fn conversations_run_in_one_process() {
 #[tokio::test(flavor = "multi_thread")]
 async fn conversations_run_across_separate_processes() {
     all_conversations(Layout::Separate).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn seller_who_wakes_after_the_handoff_is_confirmed_and_invited() {
+    let world = tregua_sim::World::start().await.unwrap();
+    let mut rig = Rig::prepare(world, r#"mediation.response_timeout = "1s""#).await;
+    rig.run(Layout::OneProcess).await;
+    let dispute = rig.greeted("ARS").await;
+    rig.world.solver.wait_for(dispute.id, "handed off: unresponsive").await.unwrap();
+    let hears = async |line| {
+        while !dispute.seller.next().await.unwrap().text.contains(&text("es", "ARS", &[line])) {}
+    };
+    hears(Line::Handoff).await;
+    dispute.seller.say("perdón, estaba dormido, sí me llegó").unwrap();
+    hears(Line::ConfirmReceipt).await;
+    dispute.seller.say("sí").unwrap();
+    hears(Line::Invitation).await;
+    let told =
+        rig.world.solver.wait_for(dispute.id, "guidance sent: payment_arrived").await.unwrap();
+    assert!(told.body.starts_with("It may end by itself"), "{}", told.body);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -66,7 +88,11 @@ async fn takeover_cancels_a_message_that_no_relay_has_accepted() {
     dispute.take_over(&rig.world.solver).unwrap();
     let case = rig.rests_in(dispute.id, SessionState::Closed).await;
     assert_eq!(case.withdrawn.len(), 1);
-    assert_eq!((dispute.seller.heard().len(), tregua_domain::wake_at(&case, &rules())), (1, None));
+    let listens_until = case.session.as_ref().unwrap().heard_until;
+    assert_eq!(
+        (dispute.seller.heard().len(), tregua_domain::wake_at(&case, &rules())),
+        (1, listens_until)
+    );
 }
 
 async fn opening_greets_each_party_once_with_no_classifier(rig: &Rig) {
@@ -134,8 +160,14 @@ async fn buyer_who_says_paid_invites_nobody(rig: &Rig) {
 async fn buyer_who_has_not_paid_is_answered_alone(rig: &Rig) {
     let dispute = rig.greeted("ARS").await;
     dispute.buyer.say("todavía no pagué").unwrap();
+    dispute.buyer.next().await.unwrap();
+    dispute.buyer.say("la 4").unwrap();
     rig.rests_in(dispute.id, SessionState::SummaryDelivered).await;
-    assert_eq!(heard(&dispute.buyer)[1..], [text("es", "ARS", &[Line::NotPaid, Line::OfferHuman])]);
+    assert_eq!(
+        heard(&dispute.buyer)[1..],
+        [&[Line::ChoosePayment][..], &[Line::NotPaid, Line::TellWhenPaid, Line::OfferHuman]]
+            .map(|lines| text("es", "ARS", lines))
+    );
     assert_eq!(heard(&dispute.seller).len(), 1);
     assert!(rig.subjects(dispute.id).contains(&"guidance sent: payment_not_sent".into()));
 }
@@ -167,12 +199,45 @@ async fn takeover_ends_all_talk(rig: &Rig) {
     dispute.take_over(&rig.world.solver).unwrap();
     rig.rests_in(dispute.id, SessionState::Closed).await;
     dispute.seller.say("yes, it has arrived").unwrap();
+    rig.world.solver.wait_for(dispute.id, "new messages since takeover (1)").await.unwrap();
     rig.world.relay.inject(dispute.revisions().swap_remove(0));
     dispute.settle().unwrap();
     let case = rig.at_rest(dispute.id, |case| case.lifecycle == Lifecycle::Resolved).await;
     assert_eq!(case.holder, Some(Holder::Human));
     assert_eq!((heard(&dispute.buyer).len(), heard(&dispute.seller).len()), (1, 1));
-    assert_eq!(rig.subjects(dispute.id), ["new", "mediating", "taken", "resolved: settled"]);
+    assert_eq!(
+        rig.subjects(dispute.id),
+        ["new", "mediating", "taken", "new messages since takeover", "resolved: settled"]
+    );
+
+    dispute.seller.say("thanks").unwrap();
+    dispute.buyer.say("my wallet is still empty, is anyone reading?").unwrap();
+    let forwarded =
+        rig.world.solver.wait_for(dispute.id, "new messages since the end (1)").await.unwrap();
+    assert!(forwarded.body.contains("my wallet is still empty"), "{}", forwarded.body);
+}
+
+async fn buyer_who_pays_after_not_yet_has_the_seller_asked_again(rig: &Rig) {
+    let dispute = rig.greeted("USD").await;
+    for said in ["not yet, sorry", "4"] {
+        dispute.buyer.say(said).unwrap();
+        dispute.buyer.next().await.unwrap();
+    }
+    dispute.buyer.say("sent just now").unwrap();
+    assert_eq!(dispute.seller.next().await.unwrap().text, text("en", "USD", &[Line::AskReceipt]));
+    for said in ["yes, the full amount is in my account", "yes"] {
+        dispute.seller.say(said).unwrap();
+        dispute.seller.next().await.unwrap();
+    }
+    rig.world.solver.wait_for(dispute.id, "guidance sent: payment_arrived").await.unwrap();
+    assert!(rig.subjects(dispute.id).iter().all(|subject| !subject.starts_with("handed off")));
+}
+
+async fn retraction_after_the_invitation_stops_the_seller(rig: &Rig) {
+    let dispute = invited(rig).await;
+    dispute.seller.say("un momento, el titular no es el mismo").unwrap();
+    let hold_on = text("es", "ARS", &[Line::HoldOn]);
+    while !dispute.seller.next().await.unwrap().text.contains(&hold_on) {}
 }
 
 async fn fraud_report_gets_a_warning_and_a_handoff(rig: &Rig) {

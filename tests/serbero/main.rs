@@ -53,7 +53,7 @@ async fn tregua_carries_on_from_serbero_with_no_second_greeting_and_no_repeated_
     run.logs("imported from Serbero: 8 (5 resumed, 1 open, 2 as history)").await;
 
     hears(&greeted.seller, "en", Line::ConfirmReceipt).await;
-    greeted.seller.say(RECEIVED).unwrap();
+    greeted.seller.say("yes").unwrap();
     hears(&greeted.buyer, "en", Line::Invitation).await;
     hears(&greeted.seller, "en", Line::Invitation).await;
 

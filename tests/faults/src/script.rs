@@ -102,10 +102,23 @@ impl Script {
                 match line {
                     Line::Invitation if std::mem::take(&mut may_release) => dispute.release()?,
                     Line::Handoff if is_buyer => drop(trader.say(AFTERTHOUGHT)?),
+                    Line::ConfirmReceipt => drop(trader.say("yes")?),
+                    Line::ChoosePayment | Line::ChooseReceipt => {
+                        drop(trader.say(self.number(trader.side()))?)
+                    }
                     _ if line.ask().is_some() => drop(trader.say(self.claim(trader.side()))?),
                     _ => {}
                 }
             }
+        }
+    }
+
+    /// The same claim, as an answer to the numbered question.
+    fn number(self, side: Side) -> &'static str {
+        match self.claim(side) {
+            HUMAN => "0",
+            NOT_PAID | RECEIVED => "4",
+            _ => "1",
         }
     }
 

@@ -19,8 +19,10 @@ const UNCONFIRMED: [(Party, &[&str]); 5] = [
     (Party::Buyer, &["I paid an hour ago"]),
 ];
 
-const CONFIRMED: [(Party, &[&str]); 2] =
-    [(Party::Seller, &["ya me llegó completo", "sí"]), (Party::Buyer, &["I have not paid yet"])];
+const CONFIRMED: [(Party, &[&str]); 2] = [
+    (Party::Seller, &["ya me llegó completo", "sí"]),
+    (Party::Buyer, &["I have not paid yet", "4"]),
+];
 
 /// The audit trail of what the party's words led to.
 async fn mediate(config: &Config, party: Party, texts: &[&str]) -> Vec<Audit> {

@@ -56,11 +56,19 @@ pub(crate) fn check(story: &[Entry]) -> Vec<Finding> {
     findings
 }
 
-/// A party who wrote may be asked a yes-or-no question again, or given a status. All else is
+/// A party who wrote may be asked a closed question again, or given a status. All else is
 /// said once.
 fn repeats(story: &[Entry]) -> Vec<String> {
-    use Line::{AskPaymentPlainly, AskReceiptPlainly, ConfirmReceipt, StatusHandedOff};
-    let may_recur = [AskPaymentPlainly, AskReceiptPlainly, ConfirmReceipt, StatusHandedOff];
+    use Line::*;
+    let may_recur = [
+        AskPaymentPlainly,
+        AskReceiptPlainly,
+        ConfirmReceipt,
+        ChoosePayment,
+        ChooseReceipt,
+        NumberOnly,
+        StatusHandedOff,
+    ];
     let mut repeats = Vec::new();
     for (index, entry) in story.iter().enumerate() {
         let Some(sent) = entry.sent() else { continue };
@@ -125,12 +133,16 @@ fn illegal_subjects(story: &[Entry]) -> Vec<String> {
     illegal
 }
 
+/// A party who writes after a handoff may still get a closed question, and no other.
 fn questions_after_a_handoff(story: &[Entry]) -> Vec<String> {
     let after_the_notice = |party| {
         let messages = channel(story, To::Party(party)).map(|(_, sent)| sent);
         messages.skip_while(|sent| !sent.lines.contains(&Line::Handoff))
     };
-    let mediates = |line: &Line| line.ask().is_some() || *line == Line::Invitation;
+    let is_closed = |line: &Line| {
+        matches!(line, Line::ConfirmReceipt | Line::ChoosePayment | Line::ChooseReceipt)
+    };
+    let mediates = |line: &Line| line.ask().is_some() && !is_closed(line);
     (Party::BOTH.into_iter().flat_map(after_the_notice))
         .filter(|sent| sent.lines.iter().any(mediates))
         .map(|sent| format!("{sent} came after the handoff notice"))
@@ -173,6 +185,10 @@ impl Stage {
             (Opening, "unattended" | "mediation could not start") => Opening,
             (Opening, "mediating") => Mediating,
             (Mediating, "guidance sent") => Guided,
+            (HandedOff, "guidance sent") => HandedOff,
+            (Taken, "new messages since takeover") | (Resolved, "new messages since the end") => {
+                self
+            }
             (Opening | Mediating | Guided, "handed off") if !sent.is_reminder() => HandedOff,
             (HandedOff, "handed off") if sent.is_reminder() => HandedOff,
             (Guided | HandedOff | Taken, "transcript") => self,
@@ -214,7 +230,7 @@ impl<'a> Said<'a> {
             let quotes = sent.text.lines().filter(|line| line.ends_with(&quote)).count();
             match sent.subject() {
                 "transcript" => quotes,
-                "new messages since handoff" => shown + quotes,
+                subject if subject.starts_with("new messages") => shown + quotes,
                 _ => shown,
             }
         })

@@ -48,7 +48,13 @@ const CONFLICT: &[Beat] = &[
     SolverGets("resolved"),
 ];
 
-const HUMAN: &[Beat] = &[
+const RESERVATION: &[Beat] = &[
+    Says(Seller, "yes, the payment arrived"),
+    Hears(Seller),
+    Says(Seller, "yes, it says so in my inbox"),
+    Hears(Seller),
+    Says(Buyer, "how long will this take?"),
+    Hears(Buyer),
     Says(Buyer, "I'd rather talk to a real person, please"),
     Hears(Buyer),
     Hears(Seller),
@@ -69,7 +75,11 @@ pub(super) async fn tell_all(world: &World) -> anyhow::Result<()> {
             trade("BRL", 350, "Pix"),
             CONFLICT,
         ),
-        ("3. English: a party asks for a person", trade("USD", 120, "Zelle"), HUMAN),
+        (
+            "3. English: a yes with a reservation invites nobody, and the buyer asks for a person",
+            trade("USD", 120, "Zelle"),
+            RESERVATION,
+        ),
     ];
     for (title, trade, beats) in stories {
         screen::title(title);
