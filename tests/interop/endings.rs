@@ -14,6 +14,8 @@ async fn buyer_who_has_not_paid_is_guided_and_both_cancel() {
     let dispute = trade.mediated(&rig, &trade.seller).await;
 
     trade.buyer.says(&rig, "I have not paid yet").await;
+    trade.buyer.hears("Reply with just the number").await;
+    trade.buyer.says(&rig, "4").await;
     trade.buyer.hears("I understand that you have not paid").await;
 
     trade.cancel(&trade.buyer).await;
@@ -27,7 +29,7 @@ async fn buyer_who_has_not_paid_is_guided_and_both_cancel() {
         "resolved: cooperatively-canceled",
     ];
     ends(&rig, &trade, dispute, &subjects, InvoiceState::Canceled).await;
-    assert_eq!(trade.heard(), [2, 1]);
+    assert_eq!(trade.heard(), [3, 1]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -48,9 +50,17 @@ async fn takeover_then(command: &str, subject: &str, escrow: InvoiceState) {
     rig.solver.run(&format!("admtakedispute -d {dispute}")).await;
     rig.inbox.wait_for(dispute, "taken").await.unwrap();
     trade.seller.says(&rig, "yes, the full amount is in my account").await;
+    rig.inbox.wait_for(dispute, "new messages since takeover").await.unwrap();
 
     rig.solver.run(&format!("{command} -o {}", trade.order)).await;
-    ends(&rig, &trade, dispute, &["new", "mediating", "taken", subject], escrow).await;
+    ends(
+        &rig,
+        &trade,
+        dispute,
+        &["new", "mediating", "taken", "new messages since takeover", subject],
+        escrow,
+    )
+    .await;
     assert_eq!(trade.heard(), [1, 1], "Tregua spoke after the takeover");
 }
 
