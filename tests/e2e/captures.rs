@@ -178,7 +178,8 @@ impl Replay {
         let state =
             |entry: &Audit| if let Audit::Transition { to, .. } = entry { Some(*to) } else { None };
         assert_eq!(self.audit.iter().filter_map(state).collect::<Vec<_>>(), through);
-        assert_eq!(tregua_domain::wake_at(case, &self.rules), None);
+        let listens_until = case.session.as_ref().and_then(|session| session.heard_until);
+        assert_eq!(tregua_domain::wake_at(case, &self.rules), listens_until);
     }
 
     fn subjects(&self) -> Vec<&str> {

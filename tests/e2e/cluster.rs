@@ -33,7 +33,7 @@ fn the_shipped_nats_users_cover_every_subject_and_queue() {
             _ => assert!(!subscribes.is_empty(), "nobody may listen to {subject}"),
         }
     }
-    assert_eq!(queues, source.matches(": Queue<").count());
+    assert_eq!(queues, source.matches("Queue::new(").count());
 }
 
 #[cfg(feature = "containers")]

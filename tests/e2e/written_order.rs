@@ -12,7 +12,7 @@ use crate::conversation::text;
 use crate::rig::{Layout, ROLES, Rig};
 
 const RECEIVED: &str = "ya me llegó completo";
-const YES: &str = "sí, ya me llegó";
+const YES: &str = "sí";
 const NO: &str = "perdón, no llegó nada";
 
 /// Reads on until Tregua has said `line`, in Spanish.

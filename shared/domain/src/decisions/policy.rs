@@ -121,8 +121,7 @@ fn after_handoff(session: &Session, reason: Reason, rules: &Rules, now: Time) ->
     let has_lapsed =
         session.order.as_ref().and_then(|it| it.escrow_ends_at).is_some_and(|end| end <= now);
     let is_barred = has_lapsed
-        || buyer.raised_fraud
-        || seller.raised_fraud
+        || [buyer, seller].iter().any(|side| side.raised_fraud || side.overflowed)
         || seller.answers.bars_invitation
         || buyer.reading.buyer_payment.value == BuyerPayment::SaysNotSent
         || session.facts().outside_scope()

@@ -28,7 +28,9 @@ pub(super) fn before_reading(case: &Case, result: &TurnResult) -> Option<Inquiry
     let facts =
         Facts::from_fn(|party| result.readings[party].clone().unwrap_or_default().of(party));
     let wants_human = facts.buyer.wants_human.value || facts.seller.wants_human.value;
-    let is_urgent = wants_human || facts.fraud_signal() || facts.outside_scope();
+    // What a flood left unstored will never come, and nobody is invited after one.
+    let has_overflowed = Party::BOTH.iter().any(|&party| session.sides[party].overflowed);
+    let is_urgent = wants_human || has_overflowed || facts.fraud_signal() || facts.outside_scope();
     let is_invited = session.stage().invitation().is_some() && session.is_receipt_confirmed();
     if is_stale || is_urgent || is_invited {
         return None;

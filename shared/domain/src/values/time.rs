@@ -77,9 +77,10 @@ pub fn backoff(first: Duration, failures: u32, longest: Duration) -> Duration {
 }
 
 /// `wait`, less up to a quarter of it, so that callers who failed together do not retry together.
-/// The same seed gives the same wait.
+/// The same seed gives the same wait. It takes off whole milliseconds, which PostgreSQL can store.
 pub fn jitter(wait: Duration, seed: u64) -> Duration {
-    wait.mul_f64(1.0 - fastrand::Rng::with_seed(seed).f64() / 4.0)
+    let quarter = millis(wait / 4).cast_unsigned();
+    wait.saturating_sub(Duration::from_millis(fastrand::Rng::with_seed(seed).u64(..=quarter)))
 }
 
 impl Add<Duration> for Time {
@@ -146,4 +147,17 @@ pub(crate) mod lenient {
 
 fn millis(duration: Duration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jitter_spreads_a_wait_over_its_last_quarter_in_whole_milliseconds() {
+        let waits: Vec<_> = (0..50).map(|seed| jitter(Duration::from_secs(4), seed)).collect();
+        assert!(waits.iter().all(|wait| (3000..=4000).contains(&wait.as_millis())));
+        assert!(waits.iter().all(|wait| wait.subsec_nanos() % 1_000_000 == 0));
+        assert!(waits.iter().any(|wait| *wait != waits[0]));
+    }
 }
