@@ -179,7 +179,10 @@ impl Replay {
             |entry: &Audit| if let Audit::Transition { to, .. } = entry { Some(*to) } else { None };
         assert_eq!(self.audit.iter().filter_map(state).collect::<Vec<_>>(), through);
         let listens_until = case.session.as_ref().and_then(|session| session.heard_until);
-        assert_eq!(tregua_domain::wake_at(case, &self.rules), listens_until);
+        assert!(
+            tregua_domain::wake_at(case, &self.rules) <= listens_until
+                && case.deliveries.is_empty()
+        );
     }
 
     fn subjects(&self) -> Vec<&str> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tregua_bus::Bus;
 use tregua_bus::subjects::{Backlog, PROGRESS, Progress, Reread};
-use tregua_domain::{DisputeId, EventId, Inquiry, Time};
+use tregua_domain::{DisputeId, EventId, Input, Inquiry, Revision, Status, Time};
 
 /// The node sends one notice each 250 ms, and a dispute has two.
 const NOTICES_TAKE: Duration = Duration::from_millis(500);
@@ -44,16 +44,29 @@ pub(crate) async fn inquire(bus: &Bus, dispute: DisputeId, inquiry: Inquiry) -> 
     }
 }
 
-/// When the node will have announced the disputes that this replica has seen opened.
+/// Follows the node's queue of notices, by the disputes that this replica sees opened.
 #[derive(Default)]
-pub(crate) struct NoticeQueue(Mutex<Time>);
+pub(crate) struct NoticeQueue(Mutex<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    empty_at: Time,
+    burst_ends_at: Time,
+}
 
 impl NoticeQueue {
-    /// Counts one more dispute, and returns how long those before it will take.
-    pub(crate) fn join(&self, now: Time) -> Duration {
-        let mut empty_at = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let wait = empty_at.since(now).min(LONGEST_QUEUE);
-        *empty_at = now + wait + NOTICES_TAKE;
-        wait
+    /// Counts `input` if it opens a dispute, and returns when the node gets to the last of a burst.
+    pub(crate) fn burst_ends_at(&self, input: &Input, now: Time) -> Time {
+        let mut queue = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Input::Revision(Revision { status: Status::Initiated, opened_at, backlog, .. }) =
+            input
+            && (!backlog || now.since(*opened_at) < ANNOUNCED_WITHIN)
+        {
+            if queue.empty_at > now {
+                queue.burst_ends_at = queue.empty_at;
+            }
+            queue.empty_at = queue.empty_at.clamp(now, now + ANNOUNCED_WITHIN) + NOTICES_TAKE;
+        }
+        queue.burst_ends_at
     }
 }

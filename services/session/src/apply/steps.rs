@@ -82,11 +82,7 @@ impl<'a> Steps<'a> {
             // The step that detects a dispute leaves the two times equal.
             let is_just_imported = is_first && from == Version::FIRST && case.seen_at != case.clock;
             let (before, last_step) = (Before::of(&case, input, is_just_imported), case.clock);
-            if let Input::Revision(Revision { status: Status::Initiated, backlog: false, .. }) =
-                input
-            {
-                context.notice_queue = cases.notices.join(now);
-            }
+            context.burst_ends_at = cases.notices.burst_ends_at(input, now);
             let effects;
             (case, effects) = tregua_domain::step_with(case, input.clone(), now, rules, context);
             if !case.is_known() || case.clock == last_step {

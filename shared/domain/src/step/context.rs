@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use crate::values::Time;
+
 /// The default is the ordinary moment: nothing is on its way to us, and the node is idle.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Context {
     /// A party may have written something that the case does not hold yet.
     pub behind: bool,
-    /// How long the node will need to announce the disputes that were opened just before this one.
-    pub notice_queue: Duration,
+    /// When the node should get to the last of a burst of disputes that it has to announce.
+    pub burst_ends_at: Time,
     /// How long this node's escrows last, if it has said.
     pub escrow: Option<Duration>,
 }

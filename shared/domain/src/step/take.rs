@@ -5,8 +5,8 @@ use crate::stored::{
     Audit, Explanation, Job, LookUpJob, Permit, Phase, Revision, Stage, TakeAnswer, TakeJob,
 };
 use crate::values::{
-    EventId, Holder, JOB_TIMEOUT, LONGEST_RETAKE, Lifecycle, Line, Order, Party, REVISION_WINDOW,
-    Reason, RequestId, SessionState, TAKE_QUEUE_WAIT, Time, backoff,
+    EventId, Holder, JOB_TIMEOUT, LONGEST_BURST, LONGEST_RETAKE, Lifecycle, Line, Order, Party,
+    REVISION_WINDOW, Reason, RequestId, SessionState, TAKE_QUEUE_WAIT, Time, backoff,
 };
 use crate::wording::notice::{Notice, TakeFailure};
 
@@ -20,9 +20,16 @@ impl Step<'_> {
         if self.rules.take_delay.is_zero() {
             return self.request_take();
         }
-        let due = self.now + self.rules.take_delay + self.context.notice_queue;
+        let due = self.first_take_due()?;
         self.live()?.take.deadline = Some(due);
         Ok(())
+    }
+
+    /// Relays and queues shuffle a burst, so any of its disputes may be the one announced last.
+    fn first_take_due(&mut self) -> Result<Time, Ignored> {
+        let seen_at = self.live()?.started_at;
+        Ok(self.context.burst_ends_at.clamp(seen_at, seen_at + LONGEST_BURST)
+            + self.rules.take_delay)
     }
 
     /// A second take gives such a trader the text box.
@@ -130,9 +137,15 @@ impl Step<'_> {
 
     pub(super) fn take_timed_out(&mut self) -> Applied {
         let (now, queue_wait) = (self.now, self.rules.take_delay + TAKE_QUEUE_WAIT);
+        let due = self.first_take_due()?;
+        let is_early = now < due && !self.rules.take_delay.is_zero();
         let session = self.live()?;
         let take = &mut session.take;
         match take.phase.clone() {
+            Phase::Resting if is_early && take.failures == 0 && take.unanswered.is_empty() => {
+                take.deadline = Some(due);
+                return Ok(());
+            }
             Phase::Refused { reason } => return self.judge_refusal(&reason),
             Phase::Held => return self.hold(),
             Phase::Answered if take.failures >= MAX_RETAKES_FOR_A_REVISION => return self.hold(),

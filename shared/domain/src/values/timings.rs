@@ -103,5 +103,9 @@ pub(crate) const TAKE_QUEUE_WAIT: Duration = Duration::from_mins(2);
 /// However old a dispute is when we see it, the take gets this long.
 pub(crate) const LEAST_OPENING: Duration = Duration::from_mins(10);
 
+/// The most that a burst adds to `take_delay`: enough for 30 disputes. Past it, the take before the
+/// reminder has to repair what an early take broke.
+pub(crate) const LONGEST_BURST: Duration = Duration::from_secs(15);
+
 /// How long a reminder waits for the take that should give its reader a text box.
 pub(crate) const RENEWAL_WAIT: Duration = Duration::from_mins(1);

@@ -5,8 +5,9 @@ use crate::world::*;
 #[test]
 fn only_the_take_waits_for_the_delay_and_the_nodes_queue() {
     let mut world = World::new();
-    (world.rules.take_delay, world.context.notice_queue) = (secs(3), secs(2));
+    world.rules.take_delay = secs(3);
     world.open();
+    world.context.burst_ends_at = world.now + secs(1);
     assert_eq!((world.subjects(SOLVER), world.state()), (vec!["new"], SessionState::Opening));
     world.wait(secs(3));
     assert!(world.takes.is_empty());
