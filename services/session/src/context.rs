@@ -10,9 +10,8 @@ use tregua_domain::{DisputeId, EventId, Input, Inquiry, Revision, Status, Time};
 /// The node sends one notice each 250 ms, and a dispute has two.
 const NOTICES_TAKE: Duration = Duration::from_millis(500);
 
-/// The longest that a take waits for the node's notices. If it still comes too early, a party's app
-/// shows no text box until the second take, before their reminder.
-const LONGEST_QUEUE: Duration = Duration::from_secs(15);
+/// An older dispute has been announced.
+const ANNOUNCED_WITHIN: Duration = Duration::from_mins(1);
 
 /// Ingest's answer to an [`Inquiry`]. With no answer, nothing is complete.
 #[derive(Default)]
