@@ -128,7 +128,7 @@ fn a_mistake_is_named_with_its_line_key_and_fix() {
         ("[notify]\nrenotify_after = \"15M\"", &[":8:", "to \"7days\""]),
         ("[notify]\nrenotify_after = 15", &[":8:", "in quotes", "a unit"]),
         ("[mediation]\nmax_rounds = -1", &[":8:", "from 1 to 100"]),
-        ("[mediation]\nlanguages = [\n\"en\",\n\"fr\"]", &[":10:", "en, es, pt"]),
+        ("[mediation]\nlanguages = [\n\"en\",\n\"sv\"]", &[":10:", "en, es, fr"]),
         ("[mediation]\nlanguages = [\"es\"]", &[":7: `mediation.default_language`"]),
         ("[mediation]\nlanguages = []", &[":8:", "is empty"]),
         ("[mediation]\nenabled = true\nenabled = true", &[":9:", "duplicate"]),
@@ -333,17 +333,17 @@ fn each_provider_has_its_own_address_and_key() {
 #[test]
 fn a_catalog_in_the_prompts_folder_adds_a_language_once_it_passes_the_audit() {
     let dir = tempfile::tempdir().unwrap();
-    let catalog = dir.path().join("prompts/catalogs/fr.toml");
+    let catalog = dir.path().join("prompts/catalogs/sv.toml");
     fs::create_dir_all(catalog.parent().unwrap()).unwrap();
     let text =
-        minimal("[tregua]\nprompts_dir = \"prompts\"\n[mediation]\ndefault_language = \"fr\"");
+        minimal("[tregua]\nprompts_dir = \"prompts\"\n[mediation]\ndefault_language = \"sv\"");
     let load = || Config::parse(&text, &dir.path().join("tregua.toml"), &Env::default());
 
     let english = include_str!("../../../prompts/catalogs/en.toml");
     fs::write(&catalog, english).unwrap();
-    assert_eq!(load().unwrap().rules.catalogs.languages().count(), 4);
+    assert_eq!(load().unwrap().rules.catalogs.languages().count(), 8);
     fs::write(&catalog, english.replace("greeting = \"", "greeting = \"Release it. ")).unwrap();
-    assert_says(&load().unwrap_err(), &[":8: `tregua.prompts_dir`", "`fr`", "greeting"]);
+    assert_says(&load().unwrap_err(), &[":8: `tregua.prompts_dir`", "`sv`", "greeting"]);
 }
 
 #[test]

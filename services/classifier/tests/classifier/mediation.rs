@@ -35,7 +35,8 @@ impl<'a> Mediation<'a> {
         rules: &Rules,
         change: impl FnOnce(&mut Order),
     ) -> Mediation<'a> {
-        let (rules, mut order) = (Rules { mediate: true, ..rules.clone() }, order());
+        let (rules, mut order) =
+            (Rules { mediate: true, take_delay: Duration::ZERO, ..rules.clone() }, order());
         change(&mut order);
         let case = Case::new("6f1c2d3e-4a5b-4c6d-8e7f-0a1b2c3d4e5f".parse().unwrap());
         let (now, audit, sent) = (Time::from_secs(OPENED), Vec::new(), Vec::new());

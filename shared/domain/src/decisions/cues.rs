@@ -25,6 +25,9 @@ pub(crate) enum Asks {
     Release,
     Pay,
     Funds,
+    Expiry,
+    /// Whether an email or a receipt is enough.
+    Hearsay,
     Proof,
     Bot,
     Time,
@@ -150,13 +153,14 @@ impl<'a> Text<'a> {
 
     /// What its questions are about.
     pub(crate) fn questions(&self) -> Vec<Asks> {
-        let Cues { cancel, release, pay, funds, proof, bot, time, .. } = self.cues;
+        let Cues { cancel, release, pay, funds, expiry, hearsay, proof, bot, time, .. } = self.cues;
         let mut all = Vec::new();
         for Sentence { words, .. } in self.sentences.iter().filter(|it| it.is_question) {
             let topics = [
                 (Asks::Cancel, cancel),
                 (Asks::Release, release),
                 (Asks::Pay, pay),
+                (Asks::Expiry, expiry),
                 (Asks::Proof, proof),
                 (Asks::Bot, bot),
                 (Asks::Time, time),
@@ -167,14 +171,17 @@ impl<'a> Text<'a> {
             if funds.is_in(words) && asks.iter().all(|&it| it == Asks::Time) {
                 asks.push(Asks::Funds);
             }
-            all.extend(if asks.is_empty() { vec![Asks::Unknown] } else { asks });
+            let other = if hearsay.is_in(words) { Asks::Hearsay } else { Asks::Unknown };
+            all.extend(if asks.is_empty() { vec![other] } else { asks });
         }
         all
     }
 
     /// What a buyer who says that they are still waiting wants to know.
     pub(crate) fn waits_for(&self) -> Vec<Asks> {
-        match (self.cues.waiting.is_in(&self.words), self.cues.funds.is_in(&self.words)) {
+        let is_waiting =
+            self.cues.waiting.is_in(&self.words) && !self.cues.thanks.is_in(&self.words);
+        match (is_waiting, self.cues.funds.is_in(&self.words)) {
             (true, true) => vec![Asks::Funds, Asks::Time],
             (true, false) => vec![Asks::Time],
             (false, _) => Vec::new(),

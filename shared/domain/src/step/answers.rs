@@ -3,7 +3,7 @@
 
 use super::outgoing::Speech;
 use super::reply::Said;
-use super::{Applied, Step, timers};
+use super::{Applied, Ignored, Step, timers};
 use crate::decisions::cues::Asks;
 use crate::stored::{Answers, Delivery, Stage};
 use crate::values::{Line, Party, PerParty, Time};
@@ -112,6 +112,18 @@ impl Step<'_> {
         self.speak(party, Speech { lines: &[line], time, wording: None })
     }
 
+    /// A question whose answer they have had must not meet silence. Returns whether it spoke.
+    pub(super) fn refer_back(&mut self, party: Party, said: &Said) -> Result<bool, Ignored> {
+        let has_asked = !said.heard.questions.is_empty() && !self.is_flooding(party, said);
+        let is_due = has_asked
+            && !said.heard.questions.contains(&Asks::Unknown)
+            && self.live()?.sides[party].answers.may_repeat(Line::SameAnswer);
+        if is_due {
+            self.say(party, &[Line::SameAnswer])?;
+        }
+        Ok(is_due)
+    }
+
     pub(super) fn say_file_failed(&mut self, party: Party) -> Applied {
         let Ok(session) = self.live() else { return Ok(()) };
         if session.sides[party].answers.may_repeat(Line::FileFailed) {
@@ -126,10 +138,14 @@ impl Step<'_> {
             self.case.order().and_then(|it| it.escrow_ends_at).is_some_and(|end| end <= self.now);
         match (asks, party) {
             (Asks::Time, _) => Vec::new(),
-            (Asks::Funds | Asks::Cancel | Asks::Release | Asks::Pay, _) if has_lapsed => {
+            (Asks::Funds | Asks::Expiry | Asks::Cancel | Asks::Release | Asks::Pay, _)
+                if has_lapsed =>
+            {
                 vec![Line::AboutLapse]
             }
             (Asks::Funds, _) => vec![Line::AboutFunds],
+            (Asks::Expiry, _) => vec![Line::AboutExpiry],
+            (Asks::Hearsay, Party::Seller) => vec![Line::TrustOwnAccount],
             (Asks::Cancel, _) => vec![Line::AboutCancel],
             (Asks::Release, Party::Buyer) => vec![Line::AboutWhoReleases],
             (Asks::Release, Party::Seller) => vec![Line::AboutRelease],

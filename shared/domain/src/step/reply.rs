@@ -33,7 +33,7 @@ impl Step<'_> {
             self.answer_how_long(party, said)?;
             let drafts = &self.case.writing.drafts;
             let is_drafting = drafts.iter().any(|draft| draft.document.asks_of() == Some(party));
-            if is_drafting || self.spoken_to[party] {
+            if is_drafting || self.spoken_to[party] || self.refer_back(party, said)? {
                 continue;
             }
             let outcome = match &said.verdict {

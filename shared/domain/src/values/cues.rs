@@ -43,9 +43,10 @@ cues! {
     asking,
     /// A buyer says that nothing has happened yet.
     waiting,
-    /// What a question is about: this list and the next six.
+    /// What a question is about: this list and the next seven.
     time,
     funds,
+    expiry,
     cancel,
     release,
     pay,

@@ -112,6 +112,8 @@ lines! {
     AboutKeeping:         Answer,                  None,   "how long it is kept";
     UnknownQuestion:      Answer,                  None,   "that Tregua has no answer";
     UnknownForwarded:     Answer,                  None,   "that their question went to the solvers";
+    SameAnswer:           Answer,                  None,   "that an earlier answer holds";
+    AboutExpiry:          Caution,                 None,   "what happens when the escrow ends";
 }
 
 /// The fact that a question is about, under its key in the table of facts.

@@ -38,6 +38,21 @@ fn each_question_gets_its_answer_once_and_uses_no_round() {
 }
 
 #[test]
+fn a_question_that_is_asked_again_is_referred_back_a_few_times() {
+    let mut world = World::mediating();
+    world.say(Seller, "una persona", &[WantsHuman]);
+    assert_eq!(reply(&mut world, Seller, "is the email enough?"), [Line::TrustOwnAccount]);
+    assert_eq!(reply(&mut world, Seller, "¿qué pasa si se vence?"), [Line::AboutExpiry]);
+    for _ in 0..7 {
+        world.say(Seller, "¿qué pasa si se vence?", &[]);
+    }
+    assert_eq!(
+        (world.times_heard(Seller, Line::AboutExpiry), world.times_heard(Seller, Line::SameAnswer)),
+        (1, 5)
+    );
+}
+
+#[test]
 fn the_wait_that_a_party_is_told_is_the_real_one() {
     let starts: [fn() -> World; 3] = [World::mediating, World::invited, World::unpaid];
     for mut world in starts.map(|start| start()) {

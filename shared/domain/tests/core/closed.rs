@@ -107,7 +107,7 @@ fn each_number_leads_where_it_says() {
     for (party, number, subject, claim) in [
         (Seller, "0", "handed off: human_requested", "the seller asked for a person"),
         (Seller, "3", "handed off: outside_scope", "arrived with a problem"),
-        (Seller, "2", "handed off: unresponsive", "shows as pending or held"),
+        (Seller, "2", "handed off: unresponsive", "is pending, held or not yet cashed"),
         (Buyer, "1", "handed off: unresponsive", "The buyer says the payment was sent"),
         (Buyer, "2", "handed off: unresponsive", "says they tried to pay"),
         (Buyer, "3", "handed off: buyer_withdrew", "has not paid, and will not"),

@@ -135,6 +135,12 @@ fn cause(case: &Case, reason: Reason) -> String {
         Reason::ConflictingClaims | Reason::Uncertain if invited => {
             ("the story", "changed after the invitation")
         }
+        Reason::ConflictingClaims if sellers_choice(case) == Some(Choice::Pending) => {
+            ("the seller", "cannot use the payment yet")
+        }
+        Reason::ConflictingClaims if sellers_choice(case) == Some(Choice::NothingCame) => {
+            ("the seller", "has not seen the payment that the buyer says was sent")
+        }
         Reason::ConflictingClaims => ("the claims", "about the payment conflict"),
         Reason::OutsideScope => ("it", "is about more than whether the payment came"),
         Reason::FactsGathered => ("both", "have answered, and the trade is still open"),
@@ -158,6 +164,10 @@ fn cause(case: &Case, reason: Reason) -> String {
     format!("{subject} {rest}")
 }
 
+fn sellers_choice(case: &Case) -> Option<Choice> {
+    case.session.as_ref()?.sides.seller.answers.chosen
+}
+
 /// A party's claim about the payment, to follow "the buyer" or "the seller".
 fn claim(case: &Case, party: Party) -> &'static str {
     let Some(session) = &case.session else { return "has not written" };
@@ -172,7 +182,12 @@ fn claim(case: &Case, party: Party) -> &'static str {
         _ if answers.chosen == Some(Choice::WillPay) => {
             "says the payment was not sent yet, but will be"
         }
-        _ if answers.chosen == Some(Choice::Pending) => "says it shows as pending or held",
+        _ if answers.chosen == Some(Choice::NothingCame) => {
+            "has seen nothing arrive, or only a receipt or a message"
+        }
+        _ if answers.chosen == Some(Choice::Pending) => {
+            "says it is pending, held or not yet cashed"
+        }
         (_, SellerReceipt::SaysReceived) if !session.is_receipt_confirmed() => {
             "seems to say it arrived, but has not confirmed that"
         }
@@ -185,6 +200,9 @@ fn claim(case: &Case, party: Party) -> &'static str {
         (_, SellerReceipt::SaysNotReceived) => "says it has not arrived",
         _ if case.written_by(party).next().is_none() => "has not written",
         _ if case.unread(party).next().is_some() => "has written, but that is not classified",
+        _ if answers.needs_question || !answers.doubts.is_empty() => {
+            "has not answered on the payment in a way that Tregua could be sure of"
+        }
         _ => "has made no clear statement about the payment",
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{claim, notices, quotes};
+use super::{claim, notices, quotes, sellers_choice};
 use crate::stored::{Answers, Case, Choice};
 use crate::values::{
     BuyerPayment, FACTS, Facts, Language, MessageId, Party, Reputation, SellerReceipt, Time, Topic,
@@ -104,7 +104,9 @@ pub(super) fn contradictions(case: &Case, facts: &Facts) -> Vec<String> {
     let marked_paid = case.order().and_then(|order| order.was_marked_paid()) == Some(true);
     let found = [
         (
-            facts.claims_conflict() && payment == BuyerPayment::SaysSent,
+            facts.claims_conflict()
+                && payment == BuyerPayment::SaysSent
+                && sellers_choice(case) != Some(Choice::Pending),
             "Sent, says the buyer; not arrived, says the seller (claims_conflict).",
         ),
         (
