@@ -225,7 +225,7 @@ fn recipient(to: Recipient) -> String {
 mod tests {
     use serde_json::json;
 
-    use crate::*;
+    use super::*;
 
     #[test]
     fn an_entry_from_a_newer_version_is_shown_by_its_name_and_fields() {
