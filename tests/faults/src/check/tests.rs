@@ -147,11 +147,12 @@ fn a_subject_out_of_turn_or_untrue_is_illegal() {
         told("new\nOnce more."),
         told("taken\nNobody took it."),
         told("resolved: released\nIt is open."),
-        said(Seller, &[ConfirmReceipt]),
+        said(Seller, &[AskChecked]),
     ];
     for what in illegal {
         assert_eq!(breaches(&then(handed_off(), [what.clone()])), [Illegal], "{what:?}");
     }
+    assert_eq!(breaches(&then(handed_off(), [said(Seller, &[ConfirmReceipt])])), []);
     let mut misinformed = handed_off();
     misinformed[4] = sent(To::Observer, "guidance sent: payment_arrived");
     assert_eq!(breaches(&story(misinformed)), [Illegal]);
