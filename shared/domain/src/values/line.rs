@@ -71,7 +71,7 @@ lines! {
     ConfirmReceipt:       Question(SellerReceipt), AMOUNT, "to confirm that the full amount is in the account";
     Reminder:             Other,                   None,   "a reminder";
     Invitation:           Invitation,              None,   "an invitation to settle it with the other party";
-    TrustOwnAccount:      Other,                   None,   "to trust only their own account";
+    TrustOwnAccount:      Lasting,                 None,   "to trust only their own account";
     NotPaid:              Invitation,              None,   "an invitation to settle it with the other party";
     OfferHuman:           Other,                   None,   "the offer of a person";
     GuideSeller:          Guidance,                None,   "which button does it";

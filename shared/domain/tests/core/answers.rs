@@ -53,6 +53,14 @@ fn a_question_that_is_asked_again_is_referred_back_a_few_times() {
 }
 
 #[test]
+fn a_handoff_in_the_same_turn_does_not_withdraw_the_warning_about_an_email() {
+    let mut world = World::mediating();
+    world.say(Seller, "get me a person. is the email enough?", &[WantsHuman]);
+    assert!(world.case.stage().handoff().is_some());
+    assert_eq!(world.times_heard(Seller, Line::TrustOwnAccount), 1);
+}
+
+#[test]
 fn the_wait_that_a_party_is_told_is_the_real_one() {
     let starts: [fn() -> World; 3] = [World::mediating, World::invited, World::unpaid];
     for mut world in starts.map(|start| start()) {
