@@ -70,6 +70,21 @@ pub mod notice {
     pub use crate::wording::notice::{Correction, Medium, Notice, Reader, Rendered, TakeFailure};
 }
 
+/// Fixed text for solvers, by language.
+pub mod phrases {
+    pub use crate::values::{PhraseBook, Phrases};
+}
+
+/// Receipts and payment references: what they say, and what code finds in them.
+pub mod proof {
+    pub use crate::decisions::findings::{Finding, FindingKind};
+    pub use crate::stored::{Proof, ProofNews, Reuse, Reused};
+    pub use crate::values::{
+        Amount, FileReading, NotAnAmount, PaymentStatus, PrintedTime, Receipt, Reference,
+        Unreadable,
+    };
+}
+
 /// What to do about the facts.
 pub mod policy {
     pub use crate::stored::Decision;

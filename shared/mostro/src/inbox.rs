@@ -91,7 +91,8 @@ fn order(info: &SolverDisputeInfo, escrow: Escrow) -> Result<Order, Rejected> {
         Some(key) if key == trade_keys.seller => PerParty { buyer: counterpart, seller: initiator },
         _ => PerParty::default(),
     };
-    let held_at = u64::try_from(info.invoice_held_at).ok().filter(|&secs| secs > 0);
+    let moment = |secs| u64::try_from(secs).ok().filter(|&secs| secs > 0);
+    let held_at = moment(info.invoice_held_at);
     let previous_status = Some(info.order_previous_status.as_str()).filter(|s| !s.is_empty());
     Ok(Order {
         id: Some(info.id),
@@ -103,6 +104,7 @@ fn order(info: &SolverDisputeInfo, escrow: Escrow) -> Result<Order, Rejected> {
         previous_status: previous_status.map(word),
         reputation,
         escrow_ends_at: held_at.and_then(|secs| escrow.ends_at(Time::from_secs(secs))),
+        created_at: moment(info.created_at).map(Time::from_secs),
     })
 }
 

@@ -149,5 +149,6 @@ fn order() -> Order {
         previous_status: None,
         reputation: PerParty::default(),
         escrow_ends_at: None,
+        created_at: None,
     }
 }

@@ -12,6 +12,7 @@ mod inquiry;
 mod invitation;
 mod outgoing;
 mod party;
+mod proof;
 mod reply;
 mod retention;
 mod revision;
@@ -119,6 +120,7 @@ impl Step<'_> {
             Input::DeadLettered => self.dead_lettered(),
             Input::Expired => self.expired(),
             Input::FileSettled { message, outcome } => self.file_settled(message, outcome),
+            Input::Proof(news) => self.proof_news(news),
             Input::Lapsed { disputes } => {
                 self.tell(&Notice::Lapsed(disputes));
                 Ok(())

@@ -1,7 +1,7 @@
 //! The end of the retention period: all that a party wrote, or that quotes one, is deleted.
 
 use super::{Applied, Ignored, Step};
-use crate::stored::Audit;
+use crate::stored::{Audit, Proof};
 use crate::values::Words;
 
 impl Step<'_> {
@@ -15,6 +15,7 @@ impl Step<'_> {
         (case.erased_at, case.erased_to) = (Some(self.now), case.last_message());
         case.transcript.clear();
         case.files.clear();
+        case.proof = Proof::default();
         case.session.iter_mut().for_each(|session| session.heard_until = None);
         case.withdrawn.clear();
         case.writing.briefs.clear();

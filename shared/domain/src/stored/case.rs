@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::{Delivery, FileOutcome, Message, Session, Watch, Writing};
+use crate::stored::{Delivery, FileOutcome, Message, Proof, Session, Watch, Writing};
 use crate::values::{
     ABANDON_AFTER, ASSUMED_ESCROW, DeliveryId, DisputeId, HEARD_AFTER_CLOSE, Holder, Lifecycle,
     Line, MessageId, Order, Party, PubKey, RENEWAL_WAIT, Status, Time, TurnId,
@@ -57,6 +57,8 @@ pub struct Case {
     /// What became of each attachment. One that is not here is still being fetched.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<MessageId, FileOutcome>,
+    #[serde(default, skip_serializing_if = "Proof::is_empty")]
+    pub proof: Proof,
     /// It only grows until it is erased, and is stored apart, a row a message.
     #[serde(skip)]
     pub transcript: Vec<Message>,
@@ -91,6 +93,7 @@ impl Case {
             erased_at: None,
             erased_to: MessageId::default(),
             files: BTreeMap::new(),
+            proof: Proof::default(),
             transcript: Vec::new(),
         }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
-use crate::stored::{Attachment, FileOutcome, TurnResult, Written};
+use crate::stored::{Attachment, FileOutcome, ProofNews, TurnResult, Written};
 use crate::values::{
     DeliveryId, DisputeId, EventId, MessageId, Order, Party, PubKey, RequestId, Status, Time,
     TurnId, Words,
@@ -90,6 +90,8 @@ pub enum Input {
         message: MessageId,
         outcome: FileOutcome,
     },
+    /// A file was read, or a file or a reference is known from another dispute.
+    Proof(ProofNews),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::values::{PerParty, PubKey, Time, Words};
+use crate::values::{Amount, PerParty, PubKey, Time, Words};
 
 /// An order in one of these coins gives its `fiat_amount` in sats.
 const COUNTED_IN_SATS: [&str; 3] = ["BTC", "LBTC", "RBTC"];
@@ -23,6 +23,8 @@ pub struct Order {
     pub reputation: PerParty<Reputation>,
     /// When Lightning should refund the seller by itself. An estimate; absent on a Cashu node.
     pub escrow_ends_at: Option<Time>,
+    /// When the order was made. Version 0.1.0 did not keep it.
+    pub created_at: Option<Time>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +63,12 @@ impl Order {
         let network = if self.is_paid_in_sats() { " (Lightning)" } else { "" };
         let bought = self.sats.map(|sats| format!(" for {sats} sats{network}"));
         self.fiat() + &bought.unwrap_or_default()
+    }
+
+    /// Whether `amount` is what the buyer has to pay. A wallet may show an order in sats as bitcoin.
+    pub(crate) fn is_for(&self, amount: Amount) -> bool {
+        let due = self.fiat_amount.unsigned_abs();
+        amount == Amount::whole(due) || self.is_paid_in_sats() && amount == Amount::of_sats(due)
     }
 
     fn is_paid_in_sats(&self) -> bool {

@@ -82,6 +82,7 @@ impl World {
                 seller: Reputation::Private,
             },
             escrow_ends_at: Some(now + hours(20)),
+            created_at: Some(now - hours(3)),
         };
         World {
             case: Case::new(DISPUTE.parse().unwrap()),

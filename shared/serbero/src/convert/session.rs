@@ -161,5 +161,6 @@ fn order(stored: &record::Session) -> Order {
         previous_status: None,
         reputation: PerParty::default(),
         escrow_ends_at: None,
+        created_at: None,
     }
 }
