@@ -12,6 +12,7 @@ mod error;
 mod evidence;
 mod finding;
 mod imports;
+mod logins;
 mod outbox;
 mod parked;
 mod retention;
@@ -28,6 +29,7 @@ pub use crate::cases::{Change, InboxKey, Loaded, NewerCase, Saved, Version, Want
 pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};
+pub use crate::logins::LOGIN_LINK_LASTS;
 pub use crate::parked::Parked;
 pub use crate::schedule::Due;
 
