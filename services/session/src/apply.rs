@@ -39,6 +39,10 @@ pub(crate) struct Cases {
     pub(crate) alarm: Alarm,
     /// Signals that a dispute was recorded as lapsed.
     pub(crate) found_lapsed: Notify,
+    /// Signals that a file or a typed reference was stored.
+    pub(crate) has_unhashed: Notify,
+    /// Signals that a file may be ready for a reader.
+    pub(crate) has_unread: Notify,
     notices: NoticeQueue,
     rules: Arc<Rules>,
     outbox: Outbox,
@@ -73,7 +77,22 @@ impl Cases {
     ) -> (Cases, mpsc::UnboundedReceiver<Waiting>) {
         let (queue, queued) = mpsc::unbounded_channel();
         let (alarm, found_lapsed, notices) = (Alarm::new(), Notify::new(), NoticeQueue::default());
-        (Cases { bus, store, alarm, found_lapsed, notices, rules, outbox, queue }, queued)
+        let (has_unhashed, has_unread) = (Notify::new(), Notify::new());
+        (
+            Cases {
+                bus,
+                store,
+                alarm,
+                found_lapsed,
+                has_unhashed,
+                has_unread,
+                notices,
+                rules,
+                outbox,
+                queue,
+            },
+            queued,
+        )
     }
 
     /// Returns once the input's step is committed.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tregua_bus::subjects::{DeadLetter, FETCH, INPUTS, Unhandled};
+use tregua_bus::subjects::{DeadLetter, FETCH, INPUTS, READ, Unhandled};
 use tregua_bus::{Outcome, Received};
 use tregua_domain::{DisputeId, Input};
 
@@ -20,8 +20,8 @@ pub(crate) async fn take(cases: Arc<Cases>, message: Received<Unhandled>) -> Out
 pub(crate) async fn keep(cases: &Cases, dispute: DisputeId, letter: &DeadLetter) -> Outcome {
     let DeadLetter { subject, cause, payload } = letter;
     cases.store.keep_dead_letter(dispute, subject, cause, payload).await.map_err(failure)?;
-    // No dispute waits on an attachment, and the console shows which are missing.
-    if subject == FETCH.route.subject {
+    // No dispute waits on an attachment, and the console shows which are missing or unread.
+    if subject == FETCH.route.subject || subject == READ.route.subject {
         return Ok(());
     }
     match cases.apply(dispute, Input::DeadLettered).await {

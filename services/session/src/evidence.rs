@@ -54,7 +54,8 @@ async fn tell_the_cases(cases: &Cases) -> Result<(), Failure> {
         match cases.apply(dispute, Input::FileSettled { message, outcome }).await {
             Err(Failure::Retry(_)) => {}
             Ok(_) | Err(Failure::GiveUp(_)) => {
-                cases.store.mark_file_told(file).await.map_err(failure)?
+                cases.store.mark_file_told(file).await.map_err(failure)?;
+                cases.has_unread.notify_one();
             }
         }
     }
@@ -63,10 +64,10 @@ async fn tell_the_cases(cases: &Cases) -> Result<(), Failure> {
 
 /// Returns whether ingest should go on with this file.
 pub(crate) async fn take_step(
-    store: &Store,
+    cases: &Cases,
     asked: Received<(MessageId, FileStep)>,
 ) -> Result<bool, Failure> {
-    let (message, step) = asked.body;
+    let (store, (message, step)) = (&cases.store, asked.body);
     let file = FileId(asked.dispute, message);
     let taken = match step {
         FileStep::Hold { most_files } => hold(store, file, most_files).await,
@@ -85,7 +86,7 @@ pub(crate) async fn take_step(
             let bytes = bytes.map_err(|_| Failure::GiveUp("a file's part is not base64".into()))?;
             store.add_file_part(file, start, &bytes).await
         }
-        FileStep::End => store.finish_file(file).await,
+        FileStep::End => store.finish_file(file).await.inspect(|_| cases.has_unhashed.notify_one()),
         FileStep::Failed { cause, retry: true } => postpone(store, file, &cause).await,
         FileStep::Failed { cause, retry: false } => refuse(store, file, &cause).await,
     };

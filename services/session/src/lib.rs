@@ -13,6 +13,8 @@ mod janitor;
 mod lapsed;
 mod outbox;
 mod parked;
+mod readings;
+mod reuse;
 mod timers;
 
 use std::sync::Arc;
@@ -61,7 +63,9 @@ pub async fn run(
             let store = &store;
             async move { store.watch_list(asked.body, WATCH_PAGE).await.map_err(failure) }
         });
-        let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&store, asked));
+        let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&cases, asked));
+        let readings = readings::run(&cases, &stop);
+        let reuses = reuse::run(&cases, &stop);
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::sweep(&cases, &stop);
         let janitor = janitor::run(&cases, retention, &stop);
@@ -73,11 +77,12 @@ pub async fn run(
             letters.boxed(),
             timers.boxed(),
             fetches.boxed(),
+            reuses.boxed(),
             janitor.boxed(),
             lapsed.boxed(),
             parked.boxed(),
         ];
-        let answers = [permits.boxed(), lists.boxed(), files.boxed()];
+        let answers = [permits.boxed(), lists.boxed(), files.boxed(), readings.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
     let committing = drained.run_until_cancelled(cases.commit_all(to_commit));

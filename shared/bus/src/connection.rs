@@ -2,12 +2,12 @@
 
 mod endpoint;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_nats::connection::State;
 use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::{Client, ConnectOptions, Event, jetstream};
+use async_nats::{Client, ConnectOptions, Event, ServerError, jetstream};
 use futures::{Stream, StreamExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tregua_domain::DisputeId;
+use tregua_domain::time::backoff;
 
 use self::endpoint::Endpoint;
 use crate::streams::StreamProvisioner;
@@ -23,6 +24,8 @@ use crate::{BusError, Outgoing, Received, streams};
 
 /// How often to look for a stream that was deleted under a live connection.
 const STREAM_CHECK: Duration = Duration::from_secs(10);
+
+const LONGEST_QUEUE_WAIT: Duration = Duration::from_mins(10);
 
 /// Cheap to clone. It reconnects by itself, for ever.
 #[derive(Clone)]
@@ -133,6 +136,28 @@ impl Bus {
             || (info.num_pending == 0 && info.num_ack_pending == 0))
     }
 
+    /// Whether a worker is waiting for one of `queue`'s messages, or has one in hand.
+    pub async fn has_workers<T>(&self, queue: &Queue<T>) -> Result<bool, BusError> {
+        let consumer = streams::consumer(&self.jetstream, queue.route).await?;
+        let info = consumer.cached_info();
+        Ok(info.num_waiting > 0 || info.num_ack_pending > 0)
+    }
+
+    /// Returns once `queue` exists and these credentials may use it. Until then it warns once, and
+    /// tries ever more rarely: an installation may do without this queue for good.
+    pub async fn wait_for_queue<T>(&self, queue: &Queue<T>) {
+        let mut resets = self.resets();
+        for failures in 0.. {
+            let Err(error) = streams::consumer(&self.jetstream, queue.route).await else { return };
+            if failures == 0 {
+                let role = queue.route.role;
+                tracing::warn!(%error, "the {role} waits for its queue, or for the NATS permission to use it");
+            }
+            let wait = backoff(Duration::from_secs(1), failures, LONGEST_QUEUE_WAIT);
+            let _ = tokio::time::timeout(wait, resets.changed()).await;
+        }
+    }
+
     /// Sends the acknowledgements that are still buffered, as far as the server can be reached.
     pub async fn flush(&self) {
         let _ = tokio::time::timeout(Duration::from_secs(2), self.client.flush()).await;
@@ -150,11 +175,19 @@ fn report_events(
     resets: watch::Sender<()>,
     closed: CancellationToken,
 ) -> ConnectOptions {
+    let last_error = Mutex::new(None);
+    let is_repeated = move |error: &ServerError| {
+        let mut last = last_error.lock().unwrap_or_else(PoisonError::into_inner);
+        last.replace(error.clone()).is_some_and(|last| last == *error)
+    };
     options.name("tregua").ping_interval(Duration::from_secs(10)).event_callback(move |event| {
         match event {
             _ if closed.is_cancelled() => {}
             Event::Connected | Event::SlowConsumer(_) => resets.send_replace(()),
             Event::Disconnected => tracing::warn!("lost the connection to NATS; reconnecting"),
+            Event::ServerError(error) if is_repeated(&error) => {
+                tracing::debug!(%error, "NATS reports the same error again")
+            }
             Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
             _ => {}
         }

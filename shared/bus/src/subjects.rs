@@ -4,10 +4,12 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tregua_domain::proof::FileReading;
 use tregua_domain::turn::{ClassifiedTurn, Turn};
 use tregua_domain::writing::WriteJob;
 use tregua_domain::{
-    DisputeId, EventId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob, Watch, Words,
+    Currency, DisputeId, EventId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob,
+    Watch, Words,
 };
 
 /// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
@@ -20,12 +22,13 @@ pub const SEND: Queue<SendJob> = Queue::new("sender", "tregua.jobs.send", "TREGU
 pub const TAKE: Queue<TakeJob> = Queue::new("sender", "tregua.jobs.take", "TREGUA_TAKE");
 pub const LOOK_UP: Queue<LookUpJob> = Queue::new("ingest", "tregua.jobs.look-up", "TREGUA_LOOK_UP");
 pub const FETCH: Queue<FetchJob> = Queue::new("ingest", "tregua.jobs.fetch", "TREGUA_FETCH");
+pub const READ: Queue<ReadJob> = Queue::new("reader", "tregua.jobs.read", "TREGUA_READ");
 pub const DEAD: Queue<DeadLetter> = Queue::new("session", "tregua.dead", "TREGUA_DEAD");
 /// [`DEAD`], with the messages to park as well. It shares that subject, so it needs no permission
 /// of its own.
 pub const UNHANDLED: Queue<Unhandled> = Queue { route: DEAD.route, body: PhantomData };
 
-pub(crate) const QUEUES: [Route; 9] = [
+pub(crate) const QUEUES: [Route; 10] = [
     INPUTS.route,
     CLASSIFY.route,
     GATE.route,
@@ -34,6 +37,7 @@ pub(crate) const QUEUES: [Route; 9] = [
     TAKE.route,
     LOOK_UP.route,
     FETCH.route,
+    READ.route,
     DEAD.route,
 ];
 
@@ -58,6 +62,9 @@ pub const PROGRESS: Question<Option<Reread>, Progress> = Question::new("ingest",
 /// Ingest → session: this has become of a message's attachment; shall I go on with it? It is not
 /// queued, so that no decrypted file rests in NATS.
 pub const FILE: Question<(MessageId, FileStep), bool> = Question::new("session", "tregua.ask.file");
+/// Reader → session: a step in the reading of a message's file. Like [`FILE`], it is not queued.
+pub const READING: Question<(MessageId, ReadStep), ReadReply> =
+    Question::new("session", "tregua.ask.reading");
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {
@@ -135,6 +142,39 @@ pub enum FileStep {
     Failed { cause: String, retry: bool },
 }
 
+/// Read a message's stored file. The reader asks for its bytes with [`READING`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ReadJob {
+    pub message: MessageId,
+    pub size: u64,
+    /// The order's.
+    pub currency: Option<Currency>,
+}
+
+/// In this order, except that `Hold` is repeated meanwhile.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReadStep {
+    Begin,
+    Hold,
+    Part { start: u64 },
+    Done(FileReading),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReadReply {
+    GoOn,
+    Part {
+        base64: Words,
+    },
+    /// The file has been read or deleted, or another reader has it.
+    Stop,
+}
+
 /// A message that could not be handled, with the cause.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeadLetter {
@@ -152,6 +192,12 @@ pub struct Unhandled {
     /// A worker of a newer release can handle it, so it is to be parked.
     #[serde(default)]
     pub needs_newer: bool,
+}
+
+impl ReadJob {
+    pub fn new(message: MessageId, size: u64, currency: Option<Currency>) -> ReadJob {
+        ReadJob { message, size, currency }
+    }
 }
 
 impl<T> Queue<T> {

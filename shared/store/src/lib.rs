@@ -11,10 +11,12 @@ mod dead_letters;
 mod error;
 mod evidence;
 mod finding;
+mod hashes;
 mod imports;
 mod logins;
 mod outbox;
 mod parked;
+mod readings;
 mod retention;
 mod schedule;
 pub mod views;
@@ -29,8 +31,10 @@ pub use crate::cases::{Change, InboxKey, Loaded, NewerCase, Saved, Version, Want
 pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};
+pub use crate::hashes::Unhashed;
 pub use crate::logins::LOGIN_LINK_LASTS;
 pub use crate::parked::Parked;
+pub use crate::readings::UnreadFile;
 pub use crate::schedule::Due;
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");

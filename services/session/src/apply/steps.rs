@@ -144,6 +144,10 @@ impl<'a> Steps<'a> {
             if self.case.lifecycle == Lifecycle::New && !self.case.alerted {
                 cases.found_lapsed.notify_one();
             }
+            let mut new_messages = self.case.transcript.iter().skip(self.stored_messages);
+            if new_messages.any(|message| !message.references().is_empty()) {
+                cases.has_unhashed.notify_one();
+            }
         }
         cases.outbox.hand_over(self.jobs);
         let mut taken = self.taken.into_iter();

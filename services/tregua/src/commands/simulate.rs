@@ -115,16 +115,22 @@ impl Story {
         let (buyer, seller) = (&dispute.buyer, &dispute.seller);
         let both_hear = async || tokio::try_join!(buyer.next(), seller.next());
         both_hear().await?;
+        // A reference that two disputes shared would be a finding.
+        let reference = 10_000_000_000 + dispute.id.as_u128() % 10_000_000_000;
         let outcome = match self {
             Story::MoneyArrives => {
-                buyer.say("hola, transferí hace una hora por Mercado Pago, operación 88412907")?;
+                buyer.say(&format!(
+                    "hola, transferí hace una hora por Mercado Pago, operación {reference}"
+                ))?;
                 seller.say("perdón, estaba sin señal. ya me llegó completo")?;
                 both_hear().await?;
                 seller.say("sí")?;
                 "guidance sent"
             }
             Story::ClaimsConflict => {
-                buyer.say("já paguei, fiz o Pix às 14:05 pelo Nubank, código E18236120")?;
+                buyer.say(&format!(
+                    "já paguei, fiz o Pix às 14:05 pelo Nubank, código E{reference}"
+                ))?;
                 seller.say("acabei de conferir o extrato e não caiu nada")?;
                 "handed off: conflicting_claims"
             }

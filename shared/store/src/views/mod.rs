@@ -3,6 +3,7 @@
 mod dossier;
 mod levels;
 mod lists;
+mod references;
 mod report;
 
 use chrono::{DateTime, Utc};

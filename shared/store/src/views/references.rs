@@ -1,0 +1,31 @@
+//! Finding disputes by a payment reference.
+
+use sqlx::types::Json;
+use tregua_domain::Case;
+use tregua_domain::proof::Reference;
+
+use super::{Responsibility, Views};
+use crate::StoreError;
+use crate::hashes::HashKey;
+
+impl Views {
+    /// Up to `limit` disputes in which the reference was typed or read from a file, the newest first.
+    pub async fn find_by_reference(
+        &self,
+        text: &str,
+        limit: u16,
+    ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
+        let Some(reference) = Reference::parse(text) else { return Ok(Vec::new()) };
+        let hash = HashKey::load(&self.pool).await?.reference(&reference);
+        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(
+            "SELECT state, to_jsonb(standing) FROM disputes
+             WHERE id = ANY (ARRAY (SELECT dispute_id FROM proof_hashes WHERE hash = $1))
+             ORDER BY opened_at DESC, id LIMIT $2",
+        )
+        .bind(hash)
+        .bind(i64::from(limit))
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(rows.into_iter().map(|(case, standing)| (case.0, standing.0)).collect())
+    }
+}
