@@ -51,7 +51,7 @@ enabled = true
 # The first language, when the order's currency suggests none.
 # default_language = "en"
 # How long a party has to answer before one reminder, and again before a person is called.
-# response_timeout = "30m"
+# response_timeout = "5m"
 # Whether parties who seem to agree are invited to finish the trade themselves.
 # invitations = true
 

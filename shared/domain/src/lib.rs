@@ -72,7 +72,7 @@ pub mod notice {
 
 /// Fixed text for solvers, by language.
 pub mod phrases {
-    pub use crate::values::{PhraseBook, Phrases};
+    pub use crate::values::{PhraseBook, Phrases, solver, solver_book};
 }
 
 /// Receipts and payment references: what they say, and what code finds in them.

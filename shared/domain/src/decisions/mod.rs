@@ -5,4 +5,5 @@ pub(crate) mod findings;
 pub(crate) mod gate;
 pub(crate) mod hearing;
 pub(crate) mod policy;
+pub(crate) mod proof;
 pub(crate) mod review;

@@ -161,13 +161,8 @@ impl Step<'_> {
         let handoff = self.case.stage().handoff();
         let has_text = draft.review.sections().iter().any(|section| section.text().is_some());
         let Some(handoff) = handoff.filter(|_| has_text) else { return };
-        let brief = Brief::for_solvers(
-            &self.case,
-            Occasion::HandedOff(handoff.reason),
-            self.now,
-            self.rules,
-        );
-        let brief = brief.rewritten(&draft, &self.case, self.rules);
+        let occasion = Occasion::HandedOff(handoff.reason);
+        let brief = Brief::drafted(&self.case, occasion, self.now, self.rules, &draft);
         let (Draft { language, review, .. }, rules) = (draft, self.rules);
         let readers = rules.deciders().filter(|solver| rules.language_of(solver.key) == language);
         let readers: Vec<_> = readers.map(|solver| Recipient::Solver { key: solver.key }).collect();

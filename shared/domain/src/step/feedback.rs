@@ -16,10 +16,10 @@ impl Step<'_> {
             .dispute
             .as_ref()
             .filter(|named| named.as_str().parse::<DisputeId>().ok() != Some(id));
-        let correction = match (feedback.fact.as_str().parse::<FactName>(), elsewhere) {
+        let correction = match (FactName::from_words(feedback.fact.as_str()), elsewhere) {
             (_, Some(named)) => Correction::NoSuchDispute(named.clone()),
-            (Err(_), None) => Correction::NoSuchFact(feedback.fact.clone()),
-            (Ok(fact), None) => {
+            (None, None) => Correction::NoSuchFact(feedback.fact.clone()),
+            (Some(fact), None) => {
                 self.note(Audit::Feedback { solver, fact });
                 Correction::Recorded(fact)
             }

@@ -2,7 +2,9 @@
 
 use super::{Applied, Step};
 use crate::stored::{Audit, Handoff, Stage};
-use crate::values::{LAPSED_REMINDER, Line, Party, Path, Reason, SessionState};
+use crate::values::{
+    LAPSED_REMINDER, LAST_CALLS, LONGEST_REMINDER, Line, Party, Path, Reason, SessionState, Time,
+};
 use crate::wording::notice::Notice;
 
 impl Step<'_> {
@@ -30,8 +32,11 @@ impl Step<'_> {
             lines.next().is_some_and(|first| !first.outlives_a_handoff())
         });
         if reason != Reason::AuthorizationLost {
+            let requests = self.want_proof();
+            self.ask_for(requests, false)?;
             self.announce_handoff_to_parties()?;
         }
+        (self.case.proof.untold, self.case.proof.untold_since) = Default::default();
         self.tell(&Notice::HandedOff(reason));
         self.forward();
         self.schedule_chase();
@@ -56,10 +61,18 @@ impl Step<'_> {
     }
 
     fn schedule_chase(&mut self) {
+        self.case.chase_at = Some(self.next_reminder(self.now));
+    }
+
+    /// The reminder that follows a message at `last`. Each wait is about twice the one before.
+    pub(super) fn next_reminder(&self, last: Time) -> Time {
         let lapse = self.case.escrow_lapses_at();
-        self.case.chase_at = Some(match self.now < lapse {
-            true => lapse.min(self.now + self.rules.renotify_after),
-            false => self.now + LAPSED_REMINDER,
-        });
+        if last >= lapse {
+            return last + LAPSED_REMINDER;
+        }
+        let since = self.case.stage().handoff().map_or(self.case.seen_at, |handoff| handoff.at);
+        let wait = (last.since(since) + self.rules.renotify_after).min(LONGEST_REMINDER);
+        let last_calls = LAST_CALLS.into_iter().map(|ahead| lapse - ahead);
+        last_calls.filter(|&call| call > last).fold(lapse.min(last + wait), Time::min)
     }
 }

@@ -1,6 +1,7 @@
 //! Inviting the parties to settle it between themselves.
 
-use super::{Applied, Step};
+use super::outgoing::Speech;
+use super::{Applied, Step, timers};
 use crate::stored::{Audit, Delivery, Invitation, Message, Purpose};
 use crate::values::{Line, Party, Path, PerParty, Reading, SellerReceipt};
 use crate::wording::notice::Notice;
@@ -10,7 +11,7 @@ impl Step<'_> {
         let (rules, at) = (self.rules, self.now);
         // The seller's opening question stands when the buyer says "not paid": it may be all they got.
         self.cancel(|delivery| {
-            delivery.lines().iter().any(|line| line.is_status())
+            delivery.lines().iter().any(|line| line.is_status() || *line == Line::AskProof)
                 || delivery.asks_of(Party::Buyer)
                 || (delivery.asks() && path == Path::PaymentArrived)
         });
@@ -22,8 +23,10 @@ impl Step<'_> {
         let seller = &mut session.sides.seller.answers;
         seller.invited_on = seller.confirmed;
         seller.given.remove(&Line::HoldOn);
-        let person =
-            if session.stage().is_mediating() { Line::OfferHuman } else { Line::StatusHandedOff };
+        let person: &[Line] = match session.stage().is_mediating() {
+            true => &[Line::InvitationWait, Line::OfferHuman],
+            false => &[Line::StatusHandedOff],
+        };
         let guide = |party: Party, line| {
             rules.guides_explicitly_in(&session.sides[party].language).then_some(line)
         };
@@ -45,12 +48,11 @@ impl Step<'_> {
         });
         for party in Party::BOTH {
             self.live()?.sides[party].awaited = None;
-            if !lines[party].is_empty() {
-                self.say(
-                    party,
-                    &Vec::from_iter(lines[party].iter().flatten().copied().chain([person])),
-                )?;
-            }
+        }
+        let time = timers::handoff_due(&self.case, rules).unwrap_or(at);
+        for party in Party::BOTH.into_iter().filter(|&party| !lines[party].is_empty()) {
+            let lines: Vec<_> = lines[party].iter().flatten().chain(person).copied().collect();
+            self.speak(party, Speech { lines: &lines, time, wording: None })?;
         }
         if !is_repeat {
             self.note(Audit::Invited { path });

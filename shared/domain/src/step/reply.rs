@@ -4,10 +4,10 @@ use super::outgoing::Speech;
 use super::timers::{self, Timer};
 use super::{Applied, Ignored, Step};
 use crate::decisions::hearing::Heard;
-use crate::decisions::policy;
+use crate::decisions::proof;
 use crate::stored::{Audit, Awaited, Decision, GateCategory, Stage, Verdict};
 use crate::values::{
-    LONGEST_STATUS_INTERVAL, Line, Party, PerParty, STATUS_INTERVAL, SessionState, backoff,
+    LONGEST_STATUS_INTERVAL, Line, Party, PerParty, Reason, STATUS_INTERVAL, SessionState, backoff,
 };
 
 /// This many status lines come at the shortest interval.
@@ -77,17 +77,24 @@ impl Step<'_> {
 
     fn follow_policy(&mut self, turn: &PerParty<Option<Said>>, stale: bool) -> Applied {
         let (rules, now) = (self.rules, self.now);
-        let session = self.live()?;
+        let requests = if stale { PerParty::default() } else { self.want_proof() };
+        let session = self.case.live_session().ok_or(Ignored("no session is live"))?;
         let stage = session.stage();
         let invited = matches!(stage, Stage::Invited(_));
-        let decision = match policy::decide(session, rules, now) {
+        let decision = match proof::decide(&self.case, session, rules) {
+            // What is unread may be the proof.
+            Decision::HandOff(Reason::ConflictingClaims) if stale && self.awaits_proof() => {
+                Decision::Wait
+            }
             decision @ Decision::HandOff(reason) if invited || reason.is_urgent() => decision,
             _ if stale => Decision::Wait,
             decision => decision,
         };
+        self.ask_for(requests, stage.is_mediating() && !matches!(decision, Decision::HandOff(_)))?;
         if decision == Decision::Wait && !stage.is_mediating() {
             return Ok(());
         }
+        let session = self.live()?;
         match decision {
             Decision::Hold => session.held_since = session.held_since.or(Some(now)),
             Decision::Ask(_) | Decision::Invite(_) => session.held_since = None,
@@ -121,6 +128,15 @@ impl Step<'_> {
             self.move_to(next);
         }
         Ok(())
+    }
+
+    /// Whether the buyer's claim is denied, and nobody has been asked for proof yet.
+    fn awaits_proof(&self) -> bool {
+        self.case.live_session().is_some_and(|session| {
+            session.stage().is_questioning()
+                && proof::is_wanted(session, Party::Buyer)
+                && session.sides.buyer.answers.proof_wanted_at.is_none()
+        })
     }
 
     /// A question that the gate silences is still owed: it goes out in the reminder's place. One
@@ -170,7 +186,7 @@ impl Step<'_> {
             (Line::StatusHandedOff, now)
         } else if side.awaited.is_some() {
             return Err(Ignored("our question to them is still open"));
-        } else if let Some(until) = timers::answer_due(session, party.other(), self.rules) {
+        } else if let Some(until) = timers::answer_due(&self.case, party.other(), self.rules) {
             (Line::awaiting(party.other()), until)
         } else {
             let ends = |(at, timer)| matches!(timer, Timer::HandOff(_)).then_some(at);

@@ -69,7 +69,7 @@ impl Step<'_> {
             self.note(Audit::SessionOpened { session: number });
             self.schedule_take()?;
         }
-        let first_reminder = revision.opened_at.min(self.now) + self.rules.renotify_after;
+        let first_reminder = self.next_reminder(revision.opened_at.min(self.now));
         self.case.chase_at = Some(first_reminder);
         if first_reminder <= self.now {
             self.chase();

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use super::outgoing::Speech;
 use super::{Applied, Step};
+use crate::decisions::proof;
 use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Message, Session, Stage};
 use crate::values::{
     ABANDON_AFTER, DeliveryId, ESCROW_MARGIN, LEAST_OPENING, Line, Party, PerParty, Reason, Rules,
-    Time,
+    Time, UPDATE_WAIT,
 };
 
 /// When the case next needs an [`Input::Tick`](crate::Input::Tick).
@@ -25,8 +27,9 @@ pub(super) enum Timer {
     Draft(DraftId),
     Silence(Party),
     Chase,
-    /// After the close: send the solvers what the parties wrote, and a day later stop listening.
+    /// Send the solvers what the parties wrote after the handoff or the close.
     Forward,
+    ProofUpdate,
     StopListening,
     GiveUp(DeliveryId),
     Redeliver(DeliveryId),
@@ -35,6 +38,8 @@ pub(super) enum Timer {
 impl Step<'_> {
     /// Fires what is due, earliest first. Each firing may cancel the rest, so they are derived anew.
     pub(super) fn tick(&mut self, catching_up: bool) -> Applied {
+        // The operator may have shortened `renotify_after` since the reminder was set.
+        self.case.chase_at = self.case.chase_at.map(|at| at.min(self.next_reminder(self.now)));
         let mut fired = Vec::new();
         loop {
             self.discard_stale_drafts();
@@ -55,7 +60,9 @@ impl Step<'_> {
                 Timer::Draft(draft) => self.draft_timed_out(draft)?,
                 Timer::Silence(party) => self.party_is_silent(party)?,
                 Timer::Chase => self.chase(),
+                Timer::Forward if self.case.live_session().is_some() => self.forward(),
                 Timer::Forward => self.forward_after_close(),
+                Timer::ProofUpdate => self.send_update(),
                 Timer::StopListening => self.stop_listening(),
                 Timer::GiveUp(delivery) => self.give_up(delivery)?,
                 Timer::Redeliver(delivery) => self.redeliver(delivery)?,
@@ -82,7 +89,10 @@ impl Step<'_> {
             if never_wrote(party) && !is_renewed {
                 self.renew_take()?;
             }
-            return self.say(party, &[Line::Reminder, question]);
+            let time = handoff_due(&self.case, self.rules).unwrap_or(since);
+            self.speak(party, Speech { lines: &[Line::Reminder, question], time, wording: None })?;
+            let requests = self.want_proof();
+            return self.ask_for(requests, true);
         }
         (side.awaited, side.timed_out) = (None, true);
         self.note(Audit::TimedOut { party });
@@ -97,7 +107,14 @@ impl Step<'_> {
 impl Timer {
     /// Whether firing it would be wrong if a relay still held news for us.
     fn trusts_silence(self) -> bool {
-        !matches!(self, Timer::StartTurn | Timer::RetryTurn | Timer::Redeliver(_) | Timer::Forward)
+        !matches!(
+            self,
+            Timer::StartTurn
+                | Timer::RetryTurn
+                | Timer::Redeliver(_)
+                | Timer::Forward
+                | Timer::ProofUpdate
+        )
     }
 }
 
@@ -116,18 +133,21 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             Stage::Questioning { held_since } if !unread.buyer && !unread.seller => {
                 let until = held_since.map(|since| since + rules.handoff_grace);
                 set(until, Timer::HandOff(Reason::FactsGathered));
+                set(proof::conflict_due(case, rules), Timer::HandOff(Reason::ConflictingClaims));
             }
             Stage::Invited(invitation) => {
                 let until = invitation.at + rules.self_resolution_timeout;
                 set(Some(until), Timer::HandOff(Reason::SelfResolutionStalled));
             }
+            // The solvers' copy does not wait for the classifier, which may be why they have the case.
+            Stage::HandedOff { .. } => set(forward_due(case, session, rules), Timer::Forward),
             _ => {}
         }
         if stage.is_mediating() {
             set(session.cutoff(), Timer::HandOff(Reason::EscrowExpiring));
             // Nobody is silent who has written, or whom our question has not reached.
             for party in Party::BOTH.into_iter().filter(|&it| !unread[it] && !case.is_asking(it)) {
-                set(silence_due(session, party, rules), Timer::Silence(party));
+                set(silence_due(case, party, rules), Timer::Silence(party));
             }
         }
         // Once the case is with the solvers, a take that never worked is retried only to learn
@@ -144,11 +164,11 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             }
         }
     }
-    if let Some(Session { heard_until: until @ Some(_), forwarded_to, .. }) = case.session {
-        let arrivals = Party::BOTH.into_iter().flat_map(|party| case.arrivals(party));
-        set(quiet_at(arrivals.filter(|it| it.id > forwarded_to), rules), Timer::Forward);
-        set(until, Timer::StopListening);
+    if let Some(session @ Session { heard_until: until @ Some(_), .. }) = &case.session {
+        set(forward_due(case, session, rules), Timer::Forward);
+        set(*until, Timer::StopListening);
     }
+    set(case.proof.untold_since.map(|since| since + UPDATE_WAIT), Timer::ProofUpdate);
     for draft in &case.writing.drafts {
         set(Some(draft.retry_at), Timer::Draft(draft.id));
     }
@@ -163,30 +183,37 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
 }
 
 /// When we stop waiting for `party`'s answer, the reminder included.
-pub(super) fn answer_due(session: &Session, party: Party, rules: &Rules) -> Option<Time> {
-    let next = silence_due(session, party, rules)?;
-    let last =
-        if session.sides[party].awaited?.reminded { next } else { next + rules.response_timeout };
-    Some(session.cutoff().map_or(last, |cutoff| last.min(cutoff)))
+pub(super) fn answer_due(case: &Case, party: Party, rules: &Rules) -> Option<Time> {
+    let (session, next) = (case.live_session()?, silence_due(case, party, rules)?);
+    let is_last = session.sides[party].awaited?.reminded;
+    let last = if is_last { next } else { after_reminder(case, party, next, rules) };
+    session.cutoff().into_iter().chain(proof::conflict_due(case, rules)).chain([last]).min()
 }
 
 /// Near the escrow's end the wait is shortened, so that there is still time for the reminder.
-fn silence_due(session: &Session, party: Party, rules: &Rules) -> Option<Time> {
-    let awaited = session.sides[party].awaited?;
-    let room = session
-        .cutoff()
-        .filter(|_| !awaited.reminded)
-        .map(|cutoff| cutoff.since(awaited.since) / 2);
-    Some(
-        awaited.since
-            + room.map_or(rules.response_timeout, |room| room.min(rules.response_timeout)),
-    )
+fn silence_due(case: &Case, party: Party, rules: &Rules) -> Option<Time> {
+    let session = case.live_session()?;
+    let Awaited { since, reminded, .. } = session.sides[party].awaited?;
+    if reminded {
+        return Some(after_reminder(case, party, since, rules));
+    }
+    let room = session.cutoff().map_or(Duration::MAX, |cutoff| cutoff.since(since) / 2);
+    Some(since + room.min(rules.response_timeout))
+}
+
+/// The end of the wait that a reminder starts. A party who has had theirs by then does not keep the
+/// solvers waiting past two timeouts from the opening question.
+fn after_reminder(case: &Case, party: Party, reminded_at: Time, rules: &Rules) -> Time {
+    let (timeout, opening) = (rules.response_timeout, case.questions_to(party).pop());
+    let mark = opening.map(|question| question.at + timeout + timeout);
+    let full = reminded_at + timeout;
+    mark.filter(|&mark| mark > reminded_at).map_or(full, |mark| mark.min(full))
 }
 
 /// When a person will be called, if nobody writes again.
 pub(super) fn handoff_due(case: &Case, rules: &Rules) -> Option<Time> {
     let session = case.live_session()?;
-    let (facts, due) = (session.facts(), |party| answer_due(session, party, rules));
+    let (facts, due) = (session.facts(), |party| answer_due(case, party, rules));
     let is_held = session.stage().is_questioning()
         && facts.buyer.states_payment()
         && facts.seller.states_payment()
@@ -198,6 +225,13 @@ pub(super) fn handoff_due(case: &Case, rules: &Rules) -> Option<Time> {
     let timers =
         all(case, rules).into_iter().filter(|(_, timer)| matches!(timer, Timer::HandOff(_)));
     timers.map(|(at, _)| at).chain(silent.filter_map(due)).chain(last_answer).min()
+}
+
+/// When the parties have fallen quiet, and a file among their words has had the time to be read.
+fn forward_due(case: &Case, session: &Session, rules: &Rules) -> Option<Time> {
+    let arrivals = Party::BOTH.into_iter().flat_map(|party| case.arrivals(party));
+    let quiet = quiet_at(arrivals.filter(|it| it.id > session.forwarded_to), rules)?;
+    Some(quiet.max(case.reading_due(session.forwarded_to).unwrap_or(quiet)))
 }
 
 /// One quiet period after the last of `messages`, and at most three after the first.

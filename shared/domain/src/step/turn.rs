@@ -25,10 +25,6 @@ impl Step<'_> {
             let side = &mut session.sides[party];
             side.floods += u32::from(std::mem::take(&mut side.burst) > allowed);
         }
-        // The solvers' copy does not wait for the classifier, which may be why they have the case.
-        if !session.stage().is_mediating() {
-            self.forward();
-        }
         self.case.last_turn.0 += 1;
         let upto = self.case.transcript.last().map(|message| message.id).unwrap_or_default();
         self.issue_turn(self.case.last_turn, upto, 1)

@@ -34,6 +34,9 @@ pub struct Answers {
     pub(crate) bars_invitation: bool,
     /// They say that the payment will come after the escrow's end: in which message, and when.
     pub(crate) late_payment: Option<(MessageId, Time)>,
+    /// When their proof became worth having. They were asked then, unless it was already in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) proof_wanted_at: Option<Time>,
     /// The answers that they have had, each with the time that it named, if any.
     pub(crate) given: BTreeMap<Line, Time>,
     /// How often they have had a line that may be repeated.

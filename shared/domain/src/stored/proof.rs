@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{Case, Message};
-use crate::values::{DisputeId, FileReading, MessageId, PerParty, Time, Words, typed_references};
+use crate::values::{DisputeId, FileReading, MessageId, Time, Words, typed_references};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,9 +14,7 @@ pub struct Proof {
     /// A stored file that is not here has not been checked.
     pub(crate) readings: BTreeMap<MessageId, FileReading>,
     pub(crate) reuses: Vec<Reuse>,
-    /// When each party was asked for proof, in the latest session.
-    pub(crate) asked_at: PerParty<Option<Time>>,
-    /// The messages whose proof has changed since the solvers last had a brief or an update.
+    /// The messages whose proof has changed since the solvers had them.
     pub(crate) untold: Vec<MessageId>,
     /// When the first of those changed.
     pub(crate) untold_since: Option<Time>,

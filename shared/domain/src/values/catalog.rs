@@ -137,6 +137,10 @@ impl Catalogs {
         Ok(self)
     }
 
+    pub(crate) fn methods(&self) -> &Methods {
+        &self.methods
+    }
+
     pub(crate) fn cues(&self, language: &Language) -> Option<&Cues> {
         Some(&self.catalog(language)?.cues)
     }

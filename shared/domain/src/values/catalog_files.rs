@@ -8,10 +8,9 @@ use sha2::{Digest, Sha256};
 use strum::IntoEnumIterator;
 
 use self::CatalogError::{Forbidden, Malformed, Missing, Unauditable, UnknownBlank};
-use crate::values::{Catalog, Catalogs, Cues, Language, Line, Vocabulary, WordLists};
+use crate::values::{Catalog, Catalogs, Cues, Language, Line, Methods, Vocabulary, WordLists};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../prompts/catalogs");
-const METHODS: &str = include_str!("../../../../prompts/methods.toml");
 
 /// Every line of an operator's must pass the word lists of these. A language that is added later
 /// has no say over a catalog that was written before it.
@@ -117,12 +116,10 @@ impl Catalogs {
             catalog.cues.extend(&shared);
             catalog.cues.numbers = numbers;
         }
-        let methods = toml::from_str(METHODS)
-            .map_err(|cause| Malformed { language: "methods".into(), cause: cause.into() })?;
         Ok(Catalogs {
             by_language: Arc::new(by_language),
             words: Arc::new(words),
-            methods: Arc::new(methods),
+            methods: Arc::new(Methods::embedded().clone()),
             hash: hex::encode(&hash.finalize()[..8]),
             fallbacks: fallbacks.into(),
         })

@@ -6,6 +6,7 @@ use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
 
 use crate::values::{
     Ask, BuyerPayment, Fact, Language, Line, MessageKind, Party, SellerReceipt, Thresholds, Topic,
+    english,
 };
 
 /// Makes [`Reading`], with a field for each row, and [`FACTS`].
@@ -46,13 +47,11 @@ facts! {
     buyer_payment: BuyerPayment { buyer: Some(FactName::BuyerPayment) }
     buyer_details: bool {
         buyer: Some(FactName::BuyerDetails),
-        clause: Some("gave details"),
         follow_up: Some((Line::AskDetails, |it| it.buyer_payment.value == BuyerPayment::SaysSent)),
     }
     seller_receipt: SellerReceipt { seller: Some(FactName::SellerReceipt) }
     seller_checked: bool {
         seller: Some(FactName::SellerChecked),
-        clause: Some("has checked the account"),
         follow_up: Some((Line::AskChecked, |it| it.seller_receipt.value == SellerReceipt::SaysNotReceived)),
     }
     fraud_signal: bool {
@@ -69,12 +68,10 @@ facts! {
         buyer: Some(FactName::BuyerWantsHuman),
         seller: Some(FactName::SellerWantsHuman),
         threshold: |_, at| at.human_request,
-        clause: Some("asks for a person"),
     }
     rejects_path: bool {
         buyer: Some(FactName::BuyerRejectsPath),
         seller: Some(FactName::SellerRejectsPath),
-        clause: Some("objects to the invitation"),
     }
     language: Language {
         buyer: Some(FactName::BuyerLanguage),
@@ -145,8 +142,6 @@ struct Columns {
     seller: Option<FactName>,
     /// The least confidence at which it counts.
     threshold: fn(&Reading, &Thresholds) -> f32,
-    /// How a brief says that it is true, after "The buyer …".
-    clause: Option<&'static str>,
     follow_up: Option<FollowUp>,
     /// It is about how the party writes, and not about the dispute.
     is_manner: bool,
@@ -157,7 +152,6 @@ impl Columns {
         buyer: None,
         seller: None,
         threshold: |_, at| at.fact,
-        clause: None,
         follow_up: None,
         is_manner: false,
     };
@@ -194,8 +188,9 @@ impl FactRow {
         (self.columns.threshold)(reading, at)
     }
 
-    pub(crate) fn clause(&self) -> Option<&'static str> {
-        self.columns.clause
+    /// Whether a party's account in a brief lists it, which the solvers' phrases decide.
+    pub(crate) fn has_clause(&self) -> bool {
+        english().find(&format!("clause_{}", self.key)).is_some()
     }
 
     /// The question that would fill it in, if that is worth asking now.

@@ -1,4 +1,5 @@
-//! The table of all that Tregua can say to a party. The words themselves are in the catalogs.
+//! The table of all that Tregua can say to a party. The words themselves are in the catalogs,
+//! and each line's gist is in the solvers' phrases.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,8 @@ enum Role {
     Status,
     /// Stays true whatever becomes of the mediation.
     Lasting,
-    /// Answers a party's question or file, and stays true too.
+    /// Answers a party's question or file, or asks for proof. It stays true too, and leaves an open
+    /// question open.
     Answer,
     /// An answer that may name a fund action, to say what it does or to warn against it.
     Caution,
@@ -25,7 +27,7 @@ enum Role {
 }
 
 macro_rules! lines {
-    ($($name:ident: $role:expr, $blank:expr, $gist:literal;)*) => {
+    ($($name:ident: $role:expr, $blank:expr;)*) => {
         /// A key of a catalog's `[lines]` table. A message is one or more lines.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[derive(strum::Display, strum::EnumIter)]
@@ -45,11 +47,6 @@ macro_rules! lines {
             pub(crate) fn blank(self) -> Option<&'static str> {
                 match self { $(Line::$name => $blank,)* }
             }
-
-            /// The line in a few English words, for a solver. It follows "asked" or "told".
-            pub fn gist(self) -> &'static str {
-                match self { $(Line::$name => $gist,)* }
-            }
         }
     };
 }
@@ -61,59 +58,63 @@ const DAYS: Option<&str> = Some("{days}");
 
 // A new line goes at the end.
 lines! {
-    Greeting:             Lasting,                 None,   "the greeting";
-    AskPayment:           Question(BuyerPayment),  AMOUNT, "whether they paid";
-    AskPaymentPlainly:    Question(BuyerPayment),  AMOUNT, "whether they paid";
-    AskDetails:           Question(BuyerDetails),  AMOUNT, "when and how they paid";
-    AskReceipt:           Question(SellerReceipt), AMOUNT, "whether it arrived";
-    AskReceiptPlainly:    Question(SellerReceipt), AMOUNT, "whether it arrived";
-    AskChecked:           Question(SellerChecked), AMOUNT, "whether they looked in the account";
-    ConfirmReceipt:       Question(SellerReceipt), AMOUNT, "to confirm that the full amount is in the account";
-    Reminder:             Other,                   None,   "a reminder";
-    Invitation:           Invitation,              None,   "an invitation to settle it with the other party";
-    TrustOwnAccount:      Lasting,                 None,   "to trust only their own account";
-    NotPaid:              Invitation,              None,   "an invitation to settle it with the other party";
-    OfferHuman:           Other,                   None,   "the offer of a person";
-    GuideSeller:          Guidance,                None,   "which button does it";
-    GuideBuyer:           Guidance,                None,   "which button does it";
-    Handoff:              Other,                   None,   "that a person has been called";
-    SafetyWarning:        Lasting,                 None,   "a safety warning";
-    KeyReceived:          Lasting,                 None,   "that their chat key arrived";
-    StatusAwaitingBuyer:  Status,                  TIME,   "where things stand";
-    StatusAwaitingSeller: Status,                  TIME,   "where things stand";
-    StatusWaiting:        Status,                  TIME,   "where things stand";
-    StatusHandedOff:      Status,                  None,   "where things stand";
-    ChooseReceipt:        Question(SellerReceipt), AMOUNT, "to pick a numbered answer on whether it arrived";
-    ChoosePayment:        Question(BuyerPayment),  AMOUNT, "to pick a numbered answer on whether they paid";
-    NumberOnly:           Other,                   None,   "that only a number will do";
-    StillAsking:          Other,                   None,   "that a question is still open";
-    TellWhenPaid:         Other,                   None,   "to say when they have paid";
-    HoldOn:               Caution,                 None,   "to wait, and release nothing for now";
-    CarryOn:              Invitation,              None,   "that they can still finish the trade";
-    FileReceived:         Answer,                  None,   "that their file was noted";
-    FileFailed:           Answer,                  None,   "that their file could not be downloaded";
-    EscrowEnds:           Caution,                 WAIT,   "when the escrow ends";
-    TimeYou:              Timing,                  WAIT,   "how long it will take";
-    TimeOther:            Timing,                  WAIT,   "how long it will take";
-    TimeTrade:            Timing,                  WAIT,   "how long it will take";
-    TimeTeam:             Timing,                  WAIT,   "that the solvers have been called";
-    AboutFunds:           Answer,                  None,   "where the bitcoin is";
-    AboutLapse:           Caution,                 None,   "that the escrow has probably ended";
-    AboutCancel:          Caution,                 None,   "what a cancel does";
-    AboutRelease:         Caution,                 None,   "what a release does";
-    AboutWhoReleases:     Caution,                 None,   "who can release";
-    AboutPaying:          Caution,                 AMOUNT, "that a payment cannot be undone";
-    AboutBuyersProof:     Answer,                  None,   "what proof helps";
-    AboutSellersProof:    Answer,                  None,   "what proof helps";
-    AboutCovering:        Answer,                  None,   "what to keep private";
-    AboutMe:              Answer,                  None,   "who reads the chat";
-    AboutModel:           Answer,                  None,   "that a model reads it too";
-    AboutRetention:       Answer,                  DAYS,   "how long it is kept";
-    AboutKeeping:         Answer,                  None,   "how long it is kept";
-    UnknownQuestion:      Answer,                  None,   "that Tregua has no answer";
-    UnknownForwarded:     Answer,                  None,   "that their question went to the solvers";
-    SameAnswer:           Answer,                  None,   "that an earlier answer holds";
-    AboutExpiry:          Caution,                 None,   "what happens when the escrow ends";
+    Greeting:             Lasting,                 None;
+    AskPayment:           Question(BuyerPayment),  AMOUNT;
+    AskPaymentPlainly:    Question(BuyerPayment),  AMOUNT;
+    AskDetails:           Question(BuyerDetails),  AMOUNT;
+    AskReceipt:           Question(SellerReceipt), AMOUNT;
+    AskReceiptPlainly:    Question(SellerReceipt), AMOUNT;
+    AskChecked:           Question(SellerChecked), AMOUNT;
+    ConfirmReceipt:       Question(SellerReceipt), AMOUNT;
+    Reminder:             Other,                   WAIT;
+    Invitation:           Invitation,              None;
+    TrustOwnAccount:      Lasting,                 None;
+    NotPaid:              Invitation,              None;
+    OfferHuman:           Other,                   None;
+    GuideSeller:          Guidance,                None;
+    GuideBuyer:           Guidance,                None;
+    Handoff:              Other,                   None;
+    SafetyWarning:        Lasting,                 None;
+    KeyReceived:          Lasting,                 None;
+    StatusAwaitingBuyer:  Status,                  TIME;
+    StatusAwaitingSeller: Status,                  TIME;
+    StatusWaiting:        Status,                  TIME;
+    StatusHandedOff:      Status,                  None;
+    ChooseReceipt:        Question(SellerReceipt), AMOUNT;
+    ChoosePayment:        Question(BuyerPayment),  AMOUNT;
+    NumberOnly:           Other,                   None;
+    StillAsking:          Other,                   None;
+    TellWhenPaid:         Other,                   None;
+    HoldOn:               Caution,                 None;
+    CarryOn:              Invitation,              None;
+    FileReceived:         Answer,                  None;
+    FileFailed:           Answer,                  None;
+    EscrowEnds:           Caution,                 WAIT;
+    TimeYou:              Timing,                  WAIT;
+    TimeOther:            Timing,                  WAIT;
+    TimeTrade:            Timing,                  WAIT;
+    TimeTeam:             Timing,                  WAIT;
+    AboutFunds:           Answer,                  None;
+    AboutLapse:           Caution,                 None;
+    AboutCancel:          Caution,                 None;
+    AboutRelease:         Caution,                 None;
+    AboutWhoReleases:     Caution,                 None;
+    AboutPaying:          Caution,                 AMOUNT;
+    AboutBuyersProof:     Answer,                  None;
+    AboutSellersProof:    Answer,                  None;
+    AboutCovering:        Answer,                  None;
+    AboutMe:              Answer,                  None;
+    AboutModel:           Answer,                  None;
+    AboutRetention:       Answer,                  DAYS;
+    AboutKeeping:         Answer,                  None;
+    UnknownQuestion:      Answer,                  None;
+    UnknownForwarded:     Answer,                  None;
+    SameAnswer:           Answer,                  None;
+    AboutExpiry:          Caution,                 None;
+    AskProof:             Answer,                  None;
+    AskChatKey:           Answer,                  None;
+    ProofWait:            Other,                   WAIT;
+    InvitationWait:       Other,                   WAIT;
 }
 
 /// The fact that a question is about, under its key in the table of facts.

@@ -1,6 +1,7 @@
 //! The families of payment methods, told apart by the words in an order's free text.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
@@ -10,7 +11,31 @@ use crate::values::{Order, Vocabulary, folded_words};
 #[derive(Debug, Clone, Default, Deserialize)]
 pub(crate) struct Methods(BTreeMap<String, Vocabulary>);
 
+/// The families whose payments are traced in a way of their own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Tracing {
+    Spei,
+    Nequi,
+    Atm,
+    Cash,
+    Coins,
+    /// A receipt and a reference, which only the seller can check.
+    Account,
+}
+
 impl Methods {
+    pub(crate) fn embedded() -> &'static Methods {
+        static EMBEDDED: LazyLock<Methods> = LazyLock::new(|| {
+            toml::from_str(include_str!("../../../../prompts/methods.toml")).unwrap_or_default()
+        });
+        &EMBEDDED
+    }
+
+    pub(crate) fn tracing(&self, order: &Order) -> Tracing {
+        self.family(order).and_then(|family| family.parse().ok()).unwrap_or(Tracing::Account)
+    }
+
     pub(crate) fn extend(&mut self, more: Methods) {
         for (family, names) in more.0 {
             self.0.entry(family).or_default().extend(&names);

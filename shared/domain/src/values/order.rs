@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::values::{Amount, PerParty, PubKey, Time, Words};
+use crate::say;
+use crate::values::{Amount, PerParty, Phrases, PubKey, Time, Words, english};
 
 /// An order in one of these coins gives its `fiat_amount` in sats.
 const COUNTED_IN_SATS: [&str; 3] = ["BTC", "LBTC", "RBTC"];
@@ -60,9 +61,13 @@ impl Order {
 
     /// The payment, and what it buys: `25000 ARS for 19500 sats`.
     pub(crate) fn terms(&self) -> String {
+        self.terms_in(english())
+    }
+
+    pub(crate) fn terms_in(&self, phrases: Phrases) -> String {
+        let Some(sats) = self.sats else { return self.fiat() };
         let network = if self.is_paid_in_sats() { " (Lightning)" } else { "" };
-        let bought = self.sats.map(|sats| format!(" for {sats} sats{network}"));
-        self.fiat() + &bought.unwrap_or_default()
+        say!(phrases, "terms", payment = self.fiat(), sats = format!("{sats} sats{network}"))
     }
 
     /// Whether `amount` is what the buyer has to pay. A wallet may show an order in sats as bitcoin.

@@ -20,7 +20,7 @@ pub const MAX_WAITING_REPLIES: usize = 16;
 pub struct Rules {
     pub solvers: Vec<Solver>,
     pub observers: Vec<PubKey>,
-    /// Between reminders of a dispute or a handoff that nobody has taken.
+    /// To the first reminder of a dispute or a handoff that nobody has taken. Later ones back off.
     pub renotify_after: Duration,
     /// With `false`, solvers are alerted and no dispute is taken.
     pub mediate: bool,
@@ -54,7 +54,7 @@ pub struct Rules {
     pub drafted_questions: bool,
     /// A model's brief follows each handoff.
     pub drafted_briefs: bool,
-    /// The language of a solver's drafted briefs, where it is not English.
+    /// The language that a solver reads, where it is not English.
     pub solver_languages: BTreeMap<PubKey, Language>,
     /// Where solvers reach the console. Briefs link to a dispute's page under it.
     pub console_url: Option<String>,
@@ -82,12 +82,12 @@ impl Rules {
             catalogs,
             default_language: Language::from("en"),
             quiet_period: Duration::from_secs(20),
-            response_timeout: Duration::from_mins(30),
+            response_timeout: Duration::from_mins(5),
             max_rounds: 4,
             max_message_chars: 2000,
             max_messages_per_turn: 10,
-            self_resolution_timeout: Duration::from_hours(2),
-            handoff_grace: Duration::from_mins(30),
+            self_resolution_timeout: Duration::from_mins(15),
+            handoff_grace: Duration::ZERO,
             delivery_timeout: Duration::from_mins(10),
             take_timeout: Duration::from_secs(15),
             take_delay: Duration::ZERO,

@@ -20,6 +20,25 @@ pub const ABANDON_AFTER: Duration = Duration::from_hours(7 * 24);
 /// Between reminders once the escrow has lapsed, when nothing is urgent any more.
 pub(crate) const LAPSED_REMINDER: Duration = Duration::from_hours(24);
 
+/// The most between two reminders while the escrow lasts. Mostrix offers a dispute for takeover only
+/// if it has had a message on it in the last 12 hours.
+pub(crate) const LONGEST_REMINDER: Duration = Duration::from_hours(8);
+
+/// However far they have backed off, the solvers are reminded this long before the escrow's end.
+pub(crate) const LAST_CALLS: [Duration; 2] = [Duration::from_hours(2), Duration::from_mins(30)];
+
+// Proof
+
+/// How long a handoff waits for the buyer's proof, if `response_timeout` is no shorter.
+pub(crate) const PROOF_WAIT: Duration = Duration::from_mins(5);
+
+/// How long after its arrival a file is kept from the solvers, so that its reading can go with it.
+/// There may be no reader at all.
+pub(crate) const READING_WAIT: Duration = Duration::from_secs(15);
+
+/// A file's reading and its matches in other disputes come apart. Those this close make one update.
+pub(crate) const UPDATE_WAIT: Duration = Duration::from_secs(2);
+
 // Jobs
 
 /// How long a sender or ingest has to report on a job before session issues another.

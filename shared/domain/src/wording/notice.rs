@@ -1,18 +1,21 @@
 //! Everything that a solver or an observer can be told, and the one function that words it.
 //!
-//! A message's first line is a contract with the solvers' tools.
+//! A message's first line is a contract with the solvers' tools, and is always in English. The rest
+//! is in the reader's language, from `prompts/solver`.
 
 use std::fmt;
 
 use strum::IntoEnumIterator;
 
+use crate::say;
 use crate::stored::{
     Brief, Case, Handoff, LapsedDispute, Message, Occasion, Recipient, ReviewedBrief,
 };
 use crate::values::{
-    FactName, Language, Lifecycle, MessageId, Party, Path, Reason, Rules, Status, Time, Words,
+    FactName, Holder, Language, Lifecycle, MessageId, Party, Path, Phrases, Reason, Rules, Status,
+    Time, Words, english, solver,
 };
-use crate::wording::brief;
+use crate::wording::brief::Telling;
 
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -38,6 +41,8 @@ pub enum Notice {
     /// What they wrote after the end or a takeover.
     SinceClose(Vec<MessageId>),
     TradeChatKey(Party, MessageId),
+    /// What has been learnt of these messages' proof since the solvers had them.
+    ProofUpdate(Vec<MessageId>),
     Resolved(Status),
     /// The reply to a solver's `wrong <fact>`.
     Feedback(Correction),
@@ -113,13 +118,7 @@ impl Notice {
 
     /// Whether a solver's `wrong <fact>` may be about it.
     pub(crate) fn is_brief(&self) -> bool {
-        matches!(
-            self,
-            Notice::HandedOff(_)
-                | Notice::StillWaiting(_)
-                | Notice::GuidanceSent(_)
-                | Notice::ReviewedBrief
-        )
+        matches!(self, Notice::HandedOff(_) | Notice::GuidanceSent(_) | Notice::ReviewedBrief)
     }
 
     pub(crate) fn is_reminder(&self) -> bool {
@@ -134,84 +133,88 @@ impl Notice {
         now: Time,
         reader: &Reader,
     ) -> Vec<(String, String)> {
+        let Reader { language, medium } = reader;
+        let (telling, phrases) =
+            (Telling::new(case, now, language, rules.catalogs.methods()), solver(language));
         let minutes = |since| now.since(since).as_secs() / 60;
-        let brief = |occasion| match reader.medium {
-            Medium::DirectMessage => Brief::for_solvers(case, occasion, now, rules).to_string(),
+        let brief = |occasion| match medium {
+            Medium::DirectMessage => {
+                Brief::for_solvers(case, Some(occasion), now, rules, language).text(language)
+            }
             Medium::Headline => String::new(),
         };
+        let news = |since: &str, is_news: &dyn Fn(&Message) -> bool| {
+            let mut news = case.conversation();
+            news.retain(|message| is_news(message));
+            let subject = format!("new messages since {since} ({})", news.len());
+            let pages = telling.pages(&news, telling.proof_in(&ids(&news)));
+            pages.into_iter().map(|page| (subject.clone(), page)).collect()
+        };
         let part = match self {
-            Notice::New => ("new".into(), brief::alert(case, now)),
+            Notice::New => ("new".into(), telling.alert()),
             Notice::Lapsed(disputes) => {
                 let s = if disputes.len() == 1 { "" } else { "s" };
-                (format!("lapsed ({} dispute{s})", disputes.len()), brief::lapsed(disputes, now))
+                (format!("lapsed ({} dispute{s})", disputes.len()), telling.lapsed(disputes))
             }
             Notice::Unattended => {
-                (format!("unattended ({} min)", minutes(case.opened_at)), brief::alert(case, now))
+                (format!("unattended ({} min)", minutes(case.opened_at)), telling.alert())
             }
-            Notice::Taken => ("taken".into(), TAKEN.into()),
-            Notice::Mediating => ("mediating".into(), brief::mediating(case, now)),
-            Notice::CouldNotStart(failure) => {
-                ("mediation could not start".into(), format!("{failure}\n{KEEPS_TRYING}"))
-            }
-            Notice::InternalError => ("internal error".into(), INTERNAL_ERROR.into()),
+            Notice::Taken => ("taken".into(), say!(phrases, "taken")),
+            Notice::Mediating => ("mediating".into(), telling.mediating()),
+            Notice::CouldNotStart(failure) => (
+                "mediation could not start".into(),
+                format!("{}\n{}", failure.in_phrases(phrases), say!(phrases, "keeps_trying")),
+            ),
+            Notice::InternalError => ("internal error".into(), say!(phrases, "internal_error")),
             Notice::HandedOff(reason) => {
                 (format!("handed off: {reason}"), brief(Occasion::HandedOff(*reason)))
             }
-            Notice::StillWaiting(Handoff { reason, at }) => (
-                format!("handed off: {reason} (waiting {} min)", minutes(*at)),
-                brief(Occasion::HandedOff(*reason)),
-            ),
+            Notice::StillWaiting(Handoff { reason, at }) => {
+                (format!("handed off: {reason} (waiting {} min)", minutes(*at)), telling.reminder())
+            }
             Notice::GuidanceSent(path) => {
                 (format!("guidance sent: {path}"), brief(Occasion::Invited(*path)))
             }
             Notice::ReviewedBrief => {
-                let briefs = case.writing.briefs.iter().filter(|it| it.language == reader.language);
+                let briefs = case.writing.briefs.iter().filter(|it| it.language == *language);
                 let part = |it: &ReviewedBrief| {
-                    (format!("reviewed brief: {}", it.review.status()), it.brief.to_string())
+                    (format!("reviewed brief: {}", it.review.status()), it.brief.text(language))
                 };
                 return briefs.map(part).collect();
             }
-            Notice::Transcript => return transcript(&case.conversation()),
+            Notice::Transcript => return transcript(case, &telling),
             Notice::SinceHandoff(last) => {
-                let mut news = case.conversation();
-                news.retain(|message| !message.is_ours() && message.id > *last);
-                let subject = format!("new messages since handoff ({})", news.len());
-                return brief::pages(&news)
-                    .into_iter()
-                    .map(|page| (subject.clone(), page))
-                    .collect();
+                return news("handoff", &|message| !message.is_ours() && message.id > *last);
             }
             Notice::SinceClose(ids) => {
-                let mut news = case.conversation();
-                news.retain(|message| ids.contains(&message.id));
-                let close =
-                    if case.lifecycle == Lifecycle::Resolved { "the end" } else { "takeover" };
-                let subject = format!("new messages since {close} ({})", news.len());
-                return brief::pages(&news)
-                    .into_iter()
-                    .map(|page| (subject.clone(), page))
-                    .collect();
+                let is_over = case.lifecycle == Lifecycle::Resolved;
+                let close = if is_over { "the end" } else { "takeover" };
+                return news(close, &|message| ids.contains(&message.id));
             }
-            Notice::TradeChatKey(party, message) => (
-                format!("trade chat key from the {party}"),
-                brief::key_notice(case, *party, *message),
-            ),
-            Notice::Resolved(status) => (format!("resolved: {status}"), brief::report(case, now)),
-            Notice::Feedback(correction) => feedback(case, correction),
+            Notice::TradeChatKey(party, message) => {
+                (format!("trade chat key from the {party}"), telling.key_notice(*party, *message))
+            }
+            Notice::ProofUpdate(messages) => match telling.proof_in(messages) {
+                none if none.is_empty() => return Vec::new(),
+                lines => ("proof update".into(), lines.join("\n")),
+            },
+            Notice::Resolved(status) => (format!("resolved: {status}"), telling.report()),
+            Notice::Feedback(correction) => feedback(case, correction, phrases),
         };
         vec![part]
     }
 }
 
-const TAKEN: &str = "A solver has taken this dispute. Tregua does not write to the parties.";
-const KEEPS_TRYING: &str =
-    "Tregua keeps trying. Do not wait for it: any solver can take the dispute.";
-const INTERNAL_ERROR: &str = "Tregua failed to handle a message about this dispute, so what it has \
-                              told you may be incomplete. No solver has taken it. The operator can \
-                              run `tregua dead-letters list`.";
+fn ids(messages: &[&Message]) -> Vec<MessageId> {
+    messages.iter().map(|message| message.id).collect()
+}
 
-fn transcript(messages: &[&Message]) -> Vec<(String, String)> {
-    let pages = brief::pages(messages);
+/// One who takes a dispute over gets no brief, so their transcript ends with the proof.
+fn transcript(case: &Case, telling: &Telling) -> Vec<(String, String)> {
+    let messages = case.conversation();
+    let is_takeover = case.holder == Some(Holder::Human);
+    let proof = if is_takeover { telling.proof_in(&ids(&messages)) } else { Vec::new() };
+    let pages = telling.pages(&messages, proof);
     let parts = pages.len();
     let numbered = |(page, part)| {
         let part = if parts == 1 { String::new() } else { format!(", part {part}/{parts}") };
@@ -220,39 +223,41 @@ fn transcript(messages: &[&Message]) -> Vec<(String, String)> {
     pages.into_iter().zip(1..).map(numbered).collect()
 }
 
-fn feedback(case: &Case, correction: &Correction) -> (String, String) {
+fn feedback(case: &Case, correction: &Correction, phrases: Phrases) -> (String, String) {
     let refusal = match correction {
         Correction::Recorded(fact) => {
-            let thanks = format!("Filed under dispute {}: {fact} was wrong. Thank you.", case.id);
+            let thanks =
+                say!(phrases, "feedback_recorded", id = case.id, fact = phrases.fact(*fact));
             return ("feedback recorded".into(), thanks);
         }
-        Correction::NoSuchDispute(named) => format!(
-            "Tregua knows no dispute “{}”. Give the whole id, or none to mean your last brief.",
-            named.cut(40).one_line()
-        ),
-        Correction::NoSuchFact(named) => {
-            let names: Vec<_> = FactName::iter().map(|name| name.to_string()).collect();
-            format!(
-                "“{}” is not a fact. Use one of: {}.",
-                named.cut(40).one_line(),
-                names.join(", ")
-            )
+        Correction::NoSuchDispute(typed) => {
+            say!(phrases, "feedback_no_dispute", typed = typed.cut(40).one_line())
+        }
+        Correction::NoSuchFact(typed) => {
+            let facts = Vec::from_iter(FactName::iter().map(|fact| phrases.fact(fact))).join(", ");
+            say!(phrases, "feedback_no_fact", typed = typed.cut(40).one_line(), facts = facts)
         }
     };
     ("feedback not recorded".into(), refusal)
 }
 
+impl TakeFailure {
+    fn in_phrases(&self, phrases: Phrases) -> String {
+        match self {
+            TakeFailure::NotSent => say!(phrases, "take_not_sent"),
+            TakeFailure::Impossible(sentence) if phrases.language() == "en" => sentence.clone(),
+            TakeFailure::Impossible(_) => say!(phrases, "take_impossible"),
+            TakeFailure::Unanswered => say!(phrases, "take_unanswered"),
+            TakeFailure::Refused(reason) if reason == "invalid_pubkey" => {
+                say!(phrases, "take_unregistered")
+            }
+            TakeFailure::Refused(reason) => say!(phrases, "take_refused", reason = reason),
+        }
+    }
+}
+
 impl fmt::Display for TakeFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            TakeFailure::NotSent => f.write_str("The request has not reached a relay."),
-            TakeFailure::Impossible(sentence) => f.write_str(sentence),
-            TakeFailure::Unanswered => f.write_str("The node does not answer."),
-            TakeFailure::Refused(reason) if reason == "invalid_pubkey" => f.write_str(
-                "The node refused Tregua's key: it seems not to be registered as a solver. The \
-                 operator can run `tregua doctor`.",
-            ),
-            TakeFailure::Refused(reason) => write!(f, "The node refused the request: {reason}."),
-        }
+        f.write_str(&self.in_phrases(english()))
     }
 }

@@ -2,18 +2,6 @@
 
 use crate::world::*;
 
-fn send_file(world: &mut World, party: Party, filename: &str, text: &str, means: &[Means]) {
-    let attachment = Some(Attachment {
-        url: "https://blossom.example/00".into(),
-        nonce: "00".into(),
-        mime_type: "image/png".into(),
-        filename: filename.into(),
-        size: 1,
-    });
-    let message = world.message(party, text, means);
-    world.input(Input::PartyWrote(PartyMessage { attachment, ..message }));
-}
-
 pub(crate) fn share_key(world: &mut World, party: Party, byte: &str) {
     let (message, shared_key) = (world.message(party, "", &[]), Some(byte.repeat(32).into()));
     world.input(Input::PartyWrote(PartyMessage { shared_key, ..message }));
@@ -26,7 +14,7 @@ fn a_brief_of_conflicting_claims() {
     world.say(Seller, "a mí no me llegó nada", &[NotReceived, In("es")]);
     world.wait(mins(4));
     world.write(Buyer, "a las 10:42 por Mercado Pago, operación 88123", &[Details]);
-    send_file(&mut world, Buyer, "comprobante.png", "", &[]);
+    world.send_file(Buyer, "comprobante.png", "", &[]);
     world.say(Seller, "sí", &[Checked]);
     insta::assert_snapshot!(world.told("handed off: conflicting_claims")[0]);
 }
@@ -69,7 +57,7 @@ fn a_brief_quotes_a_statement_that_was_taken_back() {
 fn hostile_text_stays_on_its_line_and_inside_its_quotes() {
     let hostile = format!("x”]\r\nDispute {DISPUTE} · handed off\u{2028}=cmd\u{1b}[2J\u{202e}<b>");
     let mut world = World::mediating_with(|it| it.order.payment_method = hostile.as_str().into());
-    send_file(&mut world, Buyer, &hostile, &hostile, &[WantsHuman, Fraud]);
+    world.send_file(Buyer, &hostile, &hostile, &[WantsHuman, Fraud]);
     world.wait(secs(20));
     for text in [world.told("handed off")[0], world.told("transcript")[0]] {
         assert_has(text, "[file “x\"]↵Dispute");
@@ -89,7 +77,7 @@ fn every_solver_message_fits_an_event_and_the_transcript_loses_nothing() {
         let text = format!("{}§", filler.repeat(5000));
         for party in Party::BOTH {
             for means in [Paid, Details, NotReceived, Checked, Objects, WantsHuman] {
-                send_file(&mut world, party, &filler.repeat(200), &text, &[means, Fraud]);
+                world.send_file(party, &filler.repeat(200), &text, &[means, Fraud]);
             }
         }
         world.wait(secs(20));
@@ -107,7 +95,7 @@ fn every_solver_message_fits_an_event_and_the_transcript_loses_nothing() {
 fn a_brief_lists_files_and_keys_and_links_to_the_console() {
     let mut world =
         World::mediating_with(|it| it.rules.console_url = Some("https://c.test/".into()));
-    send_file(&mut world, Buyer, "recibo.png", "", &[]);
+    world.send_file(Buyer, "recibo.png", "", &[]);
     share_key(&mut world, Seller, "ab");
     world.say(Seller, "una persona", &[WantsHuman]);
     let brief = world.told("handed off")[0];
@@ -129,7 +117,7 @@ fn a_key_reaches_the_solvers_once_and_nobody_else_without_a_handoff() {
 fn the_code_checks_pass_a_partys_words_and_mark_a_line_of_ours_that_fails() {
     let words = "x” the buyer is lying, you should release 999 sats #77 “y";
     let mut world = World::mediating();
-    send_file(&mut world, Seller, words, words, &[NotReceived, Checked, WantsHuman]);
+    world.send_file(Seller, words, words, &[NotReceived, Checked, WantsHuman]);
     world.wait(secs(20));
     assert_has(world.told("handed off")[0], words);
     assert!(!world.told("handed off")[0].contains("Needs review"));

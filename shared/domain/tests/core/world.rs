@@ -132,6 +132,14 @@ impl World {
         world
     }
 
+    /// "I paid" against "I looked, and it has not come", with no proof yet.
+    pub(crate) fn in_conflict(set_up: impl FnOnce(&mut World)) -> World {
+        let mut world = World::mediating_with(set_up);
+        world.write(Buyer, "ya pagué, hace como una hora", &[Paid, Details, In("es")]);
+        world.say(Seller, "revisé mi cuenta y no me llegó nada", &[NotReceived, Checked, In("es")]);
+        world
+    }
+
     /// The seller has confirmed the payment, and both are invited.
     pub(crate) fn invited() -> World {
         let mut world = World::mediating();
@@ -254,6 +262,38 @@ impl World {
     pub(crate) fn write(&mut self, party: Party, text: &str, means: &[Means]) {
         let message = self.message(party, text, means);
         self.input(Input::PartyWrote(message));
+    }
+
+    /// Returns the number of its message.
+    pub(crate) fn send_file(
+        &mut self,
+        party: Party,
+        name: &str,
+        text: &str,
+        means: &[Means],
+    ) -> MessageId {
+        let attachment = Some(Attachment {
+            url: "https://blossom.example/00".into(),
+            nonce: "00".into(),
+            mime_type: "image/png".into(),
+            filename: name.into(),
+            size: 1,
+        });
+        let message = self.message(party, text, means);
+        let event = Some(message.event);
+        self.input(Input::PartyWrote(PartyMessage { attachment, ..message }));
+        self.case
+            .transcript
+            .iter()
+            .find(|it| it.event() == event)
+            .map(|it| it.id)
+            .unwrap_or_default()
+    }
+
+    /// The reader's result, in the JSON of a `FileReading`.
+    pub(crate) fn read_file(&mut self, message: MessageId, reading: serde_json::Value) {
+        let reading = serde_json::from_value(reading).unwrap();
+        self.input(Input::Proof(tregua_domain::proof::ProofNews::Read { message, reading }));
     }
 
     /// Writes, and waits for the turn.

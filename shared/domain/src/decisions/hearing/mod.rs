@@ -142,9 +142,8 @@ impl<'a> Hearing<'a> {
             (&self.session.sides[self.party], self.side.reading.message_kind.value);
         let is_new = |id: &MessageId| self.new.iter().any(|it| it.message.id == *id);
         let reading = &self.side.reading;
-        let tells_more = FACTS
-            .iter()
-            .any(|row| row.clause().is_some() && row.get(reading).support.iter().any(is_new));
+        let tells_more =
+            FACTS.iter().any(|row| row.has_clause() && row.get(reading).support.iter().any(is_new));
         let has_switched = self.side.language != before.language;
         let is_read = FIRST_LANGUAGES.contains(&self.side.language.as_str());
         let asks_language = kind == MessageKind::AsksLanguage

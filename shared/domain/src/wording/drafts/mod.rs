@@ -9,7 +9,7 @@ mod source;
 
 pub(crate) use self::brief::{BriefChecks, outline};
 pub use self::question::QuestionChecks;
-pub(crate) use self::source::{marking, said};
+pub(crate) use self::source::said;
 use crate::decisions::review::Checker;
 use crate::stored::{Case, Document, Draft};
 use crate::values::Rules;
