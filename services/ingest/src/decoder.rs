@@ -20,7 +20,7 @@ pub type Decoded = Result<Option<(DisputeId, Input)>, Rejected>;
 pub struct Decoder {
     keys: Keys,
     node: PublicKey,
-    solvers: Vec<PubKey>,
+    pub(crate) solvers: Vec<PubKey>,
     info: Option<NodeInfo>,
     currencies: HashMap<Uuid, Currency>,
     /// The keys of `currencies`, oldest first.

@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use futures::{Stream, StreamExt};
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -51,7 +52,8 @@ pub struct Settings {
 struct Ingest {
     bus: Bus,
     node: PublicKey,
-    inbox: Filter,
+    /// Asks for the messages to us from the node and the solvers. A reload may change it.
+    inbox: watch::Sender<Filter>,
     pool: Pool,
     decoder: Mutex<Decoder>,
     /// Each dispute's newest revision on any relay, so that a stale relay cannot revive it.
@@ -69,14 +71,26 @@ pub async fn run(
     ready: watch::Sender<bool>,
     stop: CancellationToken,
 ) -> Result<(), BusError> {
+    run_reloading(bus, settings, futures::stream::empty(), ready, stop).await
+}
+
+/// As [`run`], and each of `reloads` replaces the list of solvers.
+pub async fn run_reloading(
+    bus: Bus,
+    settings: Settings,
+    reloads: impl Stream<Item = Vec<PubKey>>,
+    ready: watch::Sender<bool>,
+    stop: CancellationToken,
+) -> Result<(), BusError> {
     let Settings { keys, node, relays, solvers } = settings;
     // Before the watch list is first asked for, so that no change falls between the two.
     let watches = bus.listen(&WATCH).await?;
     let (outbox, queued) = Outbox::new();
+    let us = keys.public_key();
     let ingest = Arc::new(Ingest {
         bus: bus.clone(),
         node,
-        inbox: inbox_filter(keys.public_key(), node, &solvers),
+        inbox: watch::Sender::new(inbox_filter(us, node, &solvers)),
         pool: Pool::new(keys.clone(), node, relays),
         decoder: Mutex::new(Decoder::new(keys, node, solvers)),
         newest: Mutex::default(),
@@ -95,6 +109,7 @@ pub async fn run(
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),
             stop.run_until_cancelled(ingest.warn_of_the_node()),
+            stop.run_until_cancelled(reloads.map(|new| ingest.hear(us, new)).collect::<()>()),
         );
         answered
     };
@@ -139,6 +154,13 @@ impl Ingest {
             Err(cause) => tracing::trace!(event = %event.id, %cause, "skipped an event"),
         }
         decoded
+    }
+
+    /// From now on, reads these solvers and no others.
+    fn hear(&self, us: PublicKey, solvers: Vec<PubKey>) {
+        let inbox = inbox_filter(us, self.node, &solvers);
+        lock(&self.decoder).solvers = solvers;
+        self.inbox.send_if_modified(|old| std::mem::replace(old, inbox.clone()) != inbox);
     }
 
     async fn warn_of_the_node(&self) {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 use tracing::Span;
 use tregua_bus::{Bus, Failure, crash_point};
 use tregua_domain::{DisputeId, Input, Inquiry, Permit, Rules};
@@ -44,7 +44,9 @@ pub(crate) struct Cases {
     /// Signals that a file may be ready for a reader.
     pub(crate) has_unread: Notify,
     notices: NoticeQueue,
-    rules: Arc<Rules>,
+    pub(crate) rules: watch::Sender<Arc<Rules>>,
+    /// Held while a batch is stepped and stored.
+    committing: Mutex<()>,
     outbox: Outbox,
     /// Each caller waits for its answer, and the callers are bounded.
     queue: mpsc::UnboundedSender<Waiting>,
@@ -78,6 +80,7 @@ impl Cases {
         let (queue, queued) = mpsc::unbounded_channel();
         let (alarm, found_lapsed, notices) = (Alarm::new(), Notify::new(), NoticeQueue::default());
         let (has_unhashed, has_unread) = (Notify::new(), Notify::new());
+        let (rules, committing) = (watch::Sender::new(rules), Mutex::default());
         (
             Cases {
                 bus,
@@ -88,11 +91,22 @@ impl Cases {
                 has_unread,
                 notices,
                 rules,
+                committing,
                 outbox,
                 queue,
             },
             queued,
         )
+    }
+
+    pub(crate) fn rules(&self) -> Arc<Rules> {
+        self.rules.borrow().clone()
+    }
+
+    /// Returns once no step under the old rules can still be stored.
+    pub(crate) async fn adopt(&self, rules: Arc<Rules>) {
+        let _between_commits = self.committing.lock().await;
+        self.rules.send_replace(rules);
     }
 
     /// Returns once the input's step is committed.
@@ -124,6 +138,7 @@ impl Cases {
         while !batch.is_empty() || queued.recv_many(&mut batch, BATCH).await > 0 {
             let room = BATCH - batch.len();
             batch.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(room));
+            let _committing = self.committing.lock().await;
             batch = self.commit(batch).await;
         }
     }

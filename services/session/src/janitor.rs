@@ -13,14 +13,18 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_mins(10);
 const BATCH: u16 = 128;
 
-pub(crate) async fn run(cases: &Cases, retention: Option<Duration>, stop: &CancellationToken) {
-    let Some(retention) = retention else { return };
+pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
+    let mut rules = cases.rules.subscribe();
     let sweeping = async {
         loop {
-            if let Err(error) = sweep(cases, retention).await {
+            let retention = rules.borrow_and_update().retention;
+            if let Some(retention) = retention
+                && let Err(error) = sweep(cases, retention).await
+            {
                 tracing::warn!(%error, "cannot read which cases have expired");
             }
-            tokio::time::sleep(retention.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
+            let pause = retention.unwrap_or(LONGEST_PAUSE).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            let _ = tokio::time::timeout(pause, rules.changed()).await;
         }
     };
     // Erasing a case is one statement and issues no job, so a sweep may stop anywhere.

@@ -14,14 +14,15 @@ mod lapsed;
 mod outbox;
 mod parked;
 mod readings;
+mod reload;
 mod reuse;
 mod timers;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::{join_all, try_join_all};
+use futures::{FutureExt, Stream};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
@@ -44,8 +45,19 @@ pub async fn run(
     slots: usize,
     stop: CancellationToken,
 ) -> Result<(), BusError> {
+    run_reloading(bus, store, rules, futures::stream::empty(), slots, stop).await
+}
+
+/// As [`run`], and each of `reloads` replaces the rules.
+pub async fn run_reloading(
+    bus: Bus,
+    store: Store,
+    rules: Arc<Rules>,
+    reloads: impl Stream<Item = Arc<Rules>> + Send,
+    slots: usize,
+    stop: CancellationToken,
+) -> Result<(), BusError> {
     let (outbox, to_publish) = outbox::channel();
-    let retention = rules.retention;
     let (cases, to_commit) = Cases::new(bus.clone(), store.clone(), rules, outbox);
     let cases = Arc::new(cases);
     let drained = CancellationToken::new();
@@ -68,7 +80,7 @@ pub async fn run(
         let reuses = reuse::run(&cases, &stop);
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::sweep(&cases, &stop);
-        let janitor = janitor::run(&cases, retention, &stop);
+        let janitor = janitor::run(&cases, &stop);
         let lapsed = lapsed::run(&cases, &stop);
         let parked = parked::run(&cases, &stop);
         // On the heap: a debug build copies each joined future on the stack, and would overflow it.
@@ -81,6 +93,7 @@ pub async fn run(
             janitor.boxed(),
             lapsed.boxed(),
             parked.boxed(),
+            reload::run(&cases, reloads, &stop).boxed(),
         ];
         let answers = [permits.boxed(), lists.boxed(), files.boxed(), readings.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)

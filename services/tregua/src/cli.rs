@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use tregua_config::{Config, Env};
+use tregua_config::{Config, ConfigFile, Env};
 
 use crate::commands;
 
@@ -94,15 +94,20 @@ impl Command {
 
 impl Installation {
     pub(crate) fn load(&self) -> anyhow::Result<Config> {
+        Ok(self.open()?.1)
+    }
+
+    /// The config, and the file to reload it from.
+    pub(crate) fn open(&self) -> anyhow::Result<(ConfigFile, Config)> {
         let env = Env::of_process();
         let path = match &self.config {
             Some(path) => path.clone(),
             None => Config::locate(&std::env::current_dir()?, &env)?,
         };
-        let mut config = Config::load(&path, &env)?;
+        let (file, mut config) = ConfigFile::load(&path, &env)?;
         if let Some(dir) = &self.data_dir {
             config.service.data_dir.clone_from(dir);
         }
-        Ok(config)
+        Ok((file, config))
     }
 }

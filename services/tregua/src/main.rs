@@ -7,6 +7,7 @@ mod commands;
 mod exit;
 mod http;
 mod listen;
+mod reload;
 mod roles;
 mod service;
 

@@ -11,9 +11,12 @@ use tokio_util::sync::CancellationToken;
 use tregua_bus::Bus;
 use tregua_classifier::Classifier;
 use tregua_config::Config;
+use tregua_domain::PubKey;
 use tregua_reply_gate::Gate;
 use tregua_store::Store;
 use tregua_writer::Writer;
+
+use crate::reload::{LiveConfig, changes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
@@ -38,6 +41,7 @@ pub(crate) enum Role {
 pub(crate) struct Wiring {
     pub(crate) bus: Bus,
     pub(crate) store: Option<Store>,
+    pub(crate) config: LiveConfig,
     /// Whether the role has a relay, for the roles that use one.
     pub(crate) has_relay: watch::Sender<bool>,
     pub(crate) stop: CancellationToken,
@@ -66,13 +70,15 @@ impl Role {
             (PublicKey::from_byte_array(config.mostro.pubkey.0), config.mostro.relays.clone());
         Ok(match self {
             Role::Ingest => {
-                let solvers = config.rules.solvers.iter().map(|solver| solver.key).collect();
+                let solvers = solver_keys(config);
                 let keys = config.secrets.private_key()?;
                 let settings = tregua_ingest::Settings { keys, node, relays, solvers };
                 let fetcher = tregua_ingest::Fetcher::new(settings.keys.clone(), &config.evidence)?;
                 prepared(async |w| {
                     let fetching = fetcher.run(w.bus.clone(), w.stop.clone()).map(Ok);
-                    let following = tregua_ingest::run(w.bus, settings, w.has_relay, w.stop);
+                    let reloads = changes(w.config, solver_keys);
+                    let following =
+                        tregua_ingest::run_reloading(w.bus, settings, reloads, w.has_relay, w.stop);
                     Ok(tokio::try_join!(following, fetching).map(drop)?)
                 })
             }
@@ -80,7 +86,9 @@ impl Role {
                 let rules = Arc::new(config.rules.clone());
                 prepared(async move |w| {
                     let store = w.store.context("the session role has no database")?;
-                    Ok(tregua_session::run(w.bus, store, rules, slots, w.stop).await?)
+                    let reloads = changes(w.config.clone(), |new| Arc::new(new.rules.clone()));
+                    Ok(tregua_session::run_reloading(w.bus, store, rules, reloads, slots, w.stop)
+                        .await?)
                 })
             }
             Role::Classifier => {
@@ -123,6 +131,10 @@ impl Role {
             }
         })
     }
+}
+
+fn solver_keys(config: &Config) -> Vec<PubKey> {
+    config.rules.solvers.iter().map(|solver| solver.key).collect()
 }
 
 fn prepared<F>(run: impl FnOnce(Wiring) -> F + 'static) -> Prepared

@@ -1,5 +1,6 @@
 //! A set of roles in this process, from start to drain. `run` and `demo` both use it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -13,6 +14,7 @@ use tregua_config::Config;
 use tregua_store::Store;
 
 use crate::backing::Backing;
+use crate::reload::LiveConfig;
 use crate::roles::{Prepared, Role, Wiring};
 
 /// Under Kubernetes' 30 s. What is not done by then is delivered again.
@@ -20,6 +22,8 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Service<'a> {
     pub(crate) health: Health,
+    /// Gives every role a new config.
+    pub(crate) reloads: watch::Sender<Arc<Config>>,
     backing: Backing<'a>,
     prepared: Vec<(Role, Prepared, watch::Sender<bool>)>,
     running: JoinSet<anyhow::Result<()>>,
@@ -30,6 +34,7 @@ pub(crate) struct Service<'a> {
 pub(crate) struct Health {
     pub(crate) bus: Bus,
     pub(crate) store: Option<Store>,
+    pub(crate) config: LiveConfig,
     pub(crate) runs_session: bool,
     pub(crate) relays: Vec<(Role, watch::Receiver<bool>)>,
     pub(crate) stop: CancellationToken,
@@ -55,8 +60,10 @@ impl<'a> Service<'a> {
         let on_relays = prepared.iter().filter(|(role, ..)| role.uses_relays());
         let relays = on_relays.map(|(role, _, has_relay)| (*role, has_relay.subscribe())).collect();
         let runs_session = roles.contains(&Role::Session);
-        let health = Health { bus, store, runs_session, relays, stop: CancellationToken::new() };
-        Ok(Service { health, backing, prepared, running: JoinSet::new() })
+        let (reloads, config) = watch::channel(Arc::new(config.clone()));
+        let stop = CancellationToken::new();
+        let health = Health { bus, store, config, runs_session, relays, stop };
+        Ok(Service { health, reloads, backing, prepared, running: JoinSet::new() })
     }
 
     /// Runs the roles until `until` returns, a role fails or a private server ends. Then drains.
@@ -64,11 +71,12 @@ impl<'a> Service<'a> {
         mut self,
         until: impl Future<Output = anyhow::Result<()>>,
     ) -> anyhow::Result<()> {
-        let Health { bus, store, stop, .. } = self.health.clone();
+        let Health { bus, store, config, stop, .. } = self.health.clone();
         for (role, start, has_relay) in self.prepared.drain(..) {
             let running = start(Wiring {
                 bus: bus.clone(),
                 store: store.clone(),
+                config: config.clone(),
                 has_relay,
                 stop: stop.clone(),
             });

@@ -9,6 +9,7 @@ mod document;
 mod env;
 mod error;
 mod judge;
+mod reload;
 mod rules;
 mod secrets;
 mod service;
@@ -28,6 +29,7 @@ use crate::document::{Document, Table};
 pub use crate::env::Env;
 pub use crate::error::{Error, SettingSource, SettingSource as Place};
 pub use crate::judge::{Judge, Model, Provider};
+pub use crate::reload::{ConfigFile, Reloaded};
 pub use crate::secrets::Secrets;
 pub use crate::service::Service;
 pub use crate::template::{KEY_FILE, template};
@@ -72,9 +74,7 @@ impl Config {
     }
 
     pub fn load(path: &Path, env: &Env) -> Result<Config, Error> {
-        let unreadable = |cause| Error::Unreadable { path: path.to_owned(), cause };
-        let text = text::read(path).map_err(unreadable)?;
-        Config::parse(&text, &std::path::absolute(path).map_err(unreadable)?, env)
+        Ok(ConfigFile::load(path, env)?.1)
     }
 
     /// Reads `text` as if it were the file at `path`, which need not exist.

@@ -21,7 +21,7 @@ pub struct Secrets {
     nats_url: Vec<Source>,
     database_url: Vec<Source>,
     judge_api_key: Option<(Provider, String)>,
-    recipients: Recipients,
+    pub(crate) recipients: Recipients,
 }
 
 #[derive(Debug, Clone)]

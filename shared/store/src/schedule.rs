@@ -40,4 +40,16 @@ impl Store {
         let next_in = next_in.and_then(|secs| Duration::try_from_secs_f64(secs).ok());
         Ok(Due { cases: cases.into_iter().map(DisputeId).collect(), next_in })
     }
+
+    /// Makes every case that has a wake time due now.
+    pub async fn wake_all(&self) -> Result<(), StoreError> {
+        // Locked in the order of `save.sql`, so that the two cannot deadlock.
+        sqlx::query(
+            "UPDATE disputes SET wake_at = now()
+             WHERE id IN (SELECT id FROM disputes WHERE wake_at > now() ORDER BY id FOR NO KEY UPDATE)",
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
 }

@@ -183,9 +183,10 @@ impl Follower<'_> {
         join_all(receipts).await;
     }
 
-    async fn read_inbox(&self) -> Result<(), RelayError> {
+    pub(super) async fn read_inbox(&self) -> Result<(), RelayError> {
         let ingest = self.ingest;
-        let mut read = self.reader.read(ingest.inbox.clone(), MOST_FROM_THE_NODE);
+        let inbox = ingest.inbox.borrow().clone();
+        let mut read = self.reader.read(inbox, MOST_FROM_THE_NODE);
         let (mut inputs, mut orders) = (Vec::new(), Vec::new());
         while let Some(events) = read.next().await? {
             for event in &events {

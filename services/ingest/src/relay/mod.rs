@@ -9,10 +9,10 @@ mod seen;
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
-use nostr_sdk::prelude::Event;
-use tokio::sync::mpsc;
+use nostr_sdk::prelude::{Event, Filter};
+use tokio::sync::{mpsc, watch};
 use tregua_domain::{DisputeId, Input};
-use tregua_mostro::relay::{Connection, RelayError};
+use tregua_mostro::relay::{Connection, RelayError, Subscription};
 use tregua_mostro::{DISPUTE, ORDER, Rejected};
 
 pub(crate) use self::reader::Reader;
@@ -55,22 +55,45 @@ impl Follower<'_> {
     /// Subscribes before it reads, so that no event falls between the two. No filter has a `since`:
     /// the node's clock may be behind ours, and a party's may be anywhere.
     async fn follow(&self) -> Result<Infallible, RelayError> {
+        let mut inbox = self.ingest.inbox.subscribe();
+        let subscription = self.subscribe_to_node().await?;
+        tokio::select! {
+            outcome = self.follow_solvers(subscription, &mut inbox) => outcome,
+            outcome = self.follow_channels() => outcome,
+            outcome = self.read_again_and_again() => outcome,
+        }
+    }
+
+    /// Renews `subscription` when the solvers change. The old one closes once the new one is live.
+    async fn follow_solvers(
+        &self,
+        mut subscription: Subscription,
+        inbox: &mut watch::Receiver<Filter>,
+    ) -> Result<Infallible, RelayError> {
+        loop {
+            tokio::select! {
+                error = subscription.ended() => return Err(error),
+                Ok(()) = inbox.changed() => {}
+            }
+            subscription = self.subscribe_to_node().await?;
+            self.read_inbox().await?;
+        }
+    }
+
+    /// To the node's disputes and orders, and to our inbox.
+    async fn subscribe_to_node(&self) -> Result<Subscription, RelayError> {
         let ingest = self.ingest;
+        let inbox = ingest.inbox.borrow().clone();
         let filters = [
             ingest.of_node(DISPUTE).limit(1),
-            ingest.inbox.clone().limit(1),
+            inbox.limit(1),
             ingest.of_node(ORDER).limit(RECENT_ORDERS),
         ];
         let (stored, subscription) = self.reader.connection.subscribe(&filters, &self.live).await?;
         for order in stored.iter().filter(|event| event.kind == ORDER) {
             let _ = ingest.decode(order, true).await;
         }
-        drop(stored);
-        tokio::select! {
-            error = subscription.ended() => Err(error),
-            outcome = self.follow_channels() => outcome,
-            outcome = self.read_again_and_again() => outcome,
-        }
+        Ok(subscription)
     }
 
     /// The event's input, unless it is a stored one that can be passed over.

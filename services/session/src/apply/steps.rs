@@ -51,7 +51,7 @@ impl<'a> Steps<'a> {
         inputs: &'a [Waiting],
         cases: &Cases,
     ) -> Result<Steps<'a>, BusError> {
-        let rules = &*cases.rules;
+        let rules = &*cases.rules();
         let stored_messages = case.transcript.len();
         let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
         let mut earliest_wake = now;

@@ -4,13 +4,14 @@ use std::net::SocketAddr;
 
 use anyhow::Context;
 use clap::ValueEnum;
+use tokio::signal::unix::{SignalKind, signal};
 use tregua_console::Console;
 
 use crate::cli::Installation;
 use crate::exit::Usage;
 use crate::roles::Role;
 use crate::service::{Service, termination};
-use crate::{http, listen};
+use crate::{http, listen, reload};
 
 /// How many connections may wait to be accepted.
 const BACKLOG: u32 = 1024;
@@ -28,7 +29,9 @@ pub(crate) struct Options {
 }
 
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
-    let config = options.installation.load()?;
+    // Caught from the first, so that a reload during a slow start does not end the process.
+    let hangups = signal(SignalKind::hangup())?;
+    let (file, config) = options.installation.open()?;
     let wanted = |role: &Role| options.roles.is_empty() || options.roles.contains(role);
     let roles: Vec<Role> = Role::value_variants().iter().copied().filter(wanted).collect();
     tregua_telemetry::init(&config.service.log_filter).map_err(|error| Usage(error.to_string()))?;
@@ -51,6 +54,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     tokio::spawn(
         axum::serve(listener, http::routes(service.health.clone(), console)).into_future(),
     );
+    tokio::spawn(reload::at_each(hangups, file, roles, service.reloads.clone()));
 
     let until = async {
         terminated.await;
