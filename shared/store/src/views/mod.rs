@@ -19,7 +19,7 @@ use crate::{Store, StoreError};
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Views {
-    pool: PgPool,
+    pub(crate) pool: PgPool,
 }
 
 impl Store {
