@@ -113,11 +113,11 @@ async fn confirmed_receipt_leads_to_one_invitation_each_and_a_release(rig: &Rig)
     dispute.release().unwrap();
     let case = rig.rests_in(dispute.id, SessionState::Closed).await;
     assert_eq!(case.lifecycle, Lifecycle::Resolved);
-    let es = |lines| text("es", "ARS", lines);
+    let es = invited_text;
     let to_seller = [
         es(&[Line::Greeting, Line::AskReceipt]),
         es(&[Line::ConfirmReceipt]),
-        es(&[Line::Invitation, Line::TrustOwnAccount, Line::OfferHuman]),
+        es(&[Line::Invitation, Line::TrustOwnAccount, Line::InvitationWait, Line::OfferHuman]),
     ];
     assert_eq!(heard(&dispute.seller), to_seller);
     // A "hola" that is read apart from the seller's "sí" gets a plainer question.
@@ -125,7 +125,10 @@ async fn confirmed_receipt_leads_to_one_invitation_each_and_a_release(rig: &Rig)
         heard(&dispute.buyer).into_iter().filter(|text| *text != es(&[Line::AskPaymentPlainly]));
     assert_eq!(
         to_buyer.collect::<Vec<_>>(),
-        [es(&[Line::Greeting, Line::AskPayment]), es(&[Line::Invitation, Line::OfferHuman])]
+        [
+            es(&[Line::Greeting, Line::AskPayment]),
+            es(&[Line::Invitation, Line::InvitationWait, Line::OfferHuman])
+        ]
     );
     let subjects =
         ["new", "mediating", "guidance sent: payment_arrived", "transcript", "resolved: released"];
@@ -165,8 +168,11 @@ async fn buyer_who_has_not_paid_is_answered_alone(rig: &Rig) {
     rig.rests_in(dispute.id, SessionState::SummaryDelivered).await;
     assert_eq!(
         heard(&dispute.buyer)[1..],
-        [&[Line::ChoosePayment][..], &[Line::NotPaid, Line::TellWhenPaid, Line::OfferHuman]]
-            .map(|lines| text("es", "ARS", lines))
+        [
+            &[Line::ChoosePayment][..],
+            &[Line::NotPaid, Line::TellWhenPaid, Line::InvitationWait, Line::OfferHuman]
+        ]
+        .map(invited_text)
     );
     assert_eq!(heard(&dispute.seller).len(), 1);
     assert!(rig.subjects(dispute.id).contains(&"guidance sent: payment_not_sent".into()));
@@ -279,4 +285,9 @@ pub(crate) fn text(language: &str, currency: &str, lines: &[Line]) -> String {
         ..Blanks::default()
     };
     rules().catalogs.render(&language.into(), lines, &blanks)
+}
+
+/// In Spanish, with the wait that an invitation has by default.
+fn invited_text(lines: &[Line]) -> String {
+    text("es", "ARS", lines).replace(" 1 min", " 15 min")
 }

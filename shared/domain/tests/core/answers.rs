@@ -11,7 +11,7 @@ fn reply(world: &mut World, party: Party, text: &str) -> Vec<Line> {
 
 #[test]
 fn each_question_gets_its_answer_once_and_uses_no_round() {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     for (text, line) in [
         ("¿cuánto va a tardar?", Line::TimeYou),
         ("is my money safe?", Line::AboutFunds),

@@ -124,10 +124,11 @@ fn the_code_checks_pass_a_partys_words_and_mark_a_line_of_ours_that_fails() {
 
     let strict = include_str!("../../../../prompts/catalogs/en.toml")
         .replace("\"verdict*\"", "\"statement\"");
-    world.rules.catalogs = Catalogs::from_files([("en".into(), strict)]).unwrap();
-    world.say(Buyer, "pagué", &[Paid]);
-    world.wait(mins(15));
-    assert_has(world.told("handed off")[1], "CHECK NEXT\n[Needs review: taking a side.]");
+    let mut world = World::in_conflict(|world| {
+        world.rules.catalogs = Catalogs::from_files([("en".into(), strict)]).unwrap()
+    });
+    world.wait(mins(5));
+    assert_has(world.told("handed off")[0], "CHECK NEXT\n[Needs review: taking a side.]");
 }
 
 #[test]

@@ -166,7 +166,10 @@ fn what_might_be_a_retraction_stops_an_invited_seller_until_they_pick_a_number()
         assert_eq!(world.heard(Seller)[heard], [Line::HoldOn], "{text}");
         assert_eq!(world.times_heard(Seller, Line::ChooseReceipt), 1, "{text}");
         world.say(Seller, "4", &[]);
-        assert_eq!(world.last_heard(Seller), [Line::CarryOn, Line::OfferHuman]);
+        assert_eq!(
+            world.last_heard(Seller),
+            [Line::CarryOn, Line::InvitationWait, Line::OfferHuman]
+        );
         assert_eq!((world.told("guidance sent").len(), world.handoff()), (1, None));
         world.say(Seller, "espera", &[]);
         world.say(Seller, "2", &[]);
@@ -233,7 +236,7 @@ fn a_delay_or_pressure_that_was_mistaken_for_not_paid_counts_once_the_buyer_pick
 fn unresponsive(set_up: impl FnOnce(&mut World)) -> World {
     let mut world = World::mediating();
     set_up(&mut world);
-    world.wait(hours(2));
+    world.wait(mins(11));
     assert!(world.handoff().is_some());
     world
 }

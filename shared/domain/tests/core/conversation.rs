@@ -49,10 +49,10 @@ fn a_seller_who_confirms_gets_both_one_neutral_invitation() {
     assert_eq!(world.times_heard(Buyer, Line::Invitation), 0);
 
     world.say(Seller, "sí", &[Received]);
-    assert_eq!(world.last_heard(Buyer), [Line::Invitation, Line::OfferHuman]);
+    assert_eq!(world.last_heard(Buyer), [Line::Invitation, Line::InvitationWait, Line::OfferHuman]);
     assert_eq!(
         world.last_heard(Seller),
-        [Line::Invitation, Line::TrustOwnAccount, Line::OfferHuman]
+        [Line::Invitation, Line::TrustOwnAccount, Line::InvitationWait, Line::OfferHuman]
     );
     assert!(world.last_text(Buyer).starts_with("Es posible"));
     assert!(!world.last_text(Buyer).to_lowercase().contains("gracias"));
@@ -63,7 +63,7 @@ fn a_seller_who_confirms_gets_both_one_neutral_invitation() {
 
 #[test]
 fn a_buyers_claim_leaves_the_sellers_timer_running() {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     world.say(Buyer, "I paid an hour ago", &[Paid, Details]);
     assert_eq!((world.handoff(), world.heard(Seller).len()), (None, 1));
     world.wait(mins(30));
@@ -76,9 +76,12 @@ fn a_buyers_claim_leaves_the_sellers_timer_running() {
 #[test]
 fn not_paid_is_answered_to_the_buyer_alone() {
     let mut world = World::unpaid();
-    assert_eq!(world.last_heard(Buyer), [Line::NotPaid, Line::TellWhenPaid, Line::OfferHuman]);
+    assert_eq!(
+        world.last_heard(Buyer),
+        [Line::NotPaid, Line::TellWhenPaid, Line::InvitationWait, Line::OfferHuman]
+    );
     assert_eq!(world.told("guidance sent: payment_not_sent").len(), 1);
-    world.wait(mins(90));
+    world.wait(mins(14));
     assert_eq!(world.heard(Seller).len(), 1);
 }
 
@@ -149,10 +152,10 @@ fn ok_after_the_invitation_changes_nothing() {
 #[test]
 fn conflicting_claims_are_handed_off_with_both_quoted() {
     let mut world = World::mediating();
-    world.say(Buyer, "pagué a las 10, ref 991", &[Paid, Details]);
+    world.say(Buyer, "pagué a las 10, ref 9912", &[Paid, Details]);
     world.say(Seller, "revisé y no hay nada", &[NotReceived, Checked]);
     let brief = world.told("handed off: conflicting_claims")[0];
-    assert_has(brief, "“pagué a las 10, ref 991”");
+    assert_has(brief, "“pagué a las 10, ref 9912”");
     assert_has(brief, "“revisé y no hay nada”");
     assert_eq!(world.subjects(READER), ["new", "mediating"]);
     assert!(world.texts(OBSERVER).iter().all(|text| text.lines().count() == 1));
@@ -160,7 +163,7 @@ fn conflicting_claims_are_handed_off_with_both_quoted() {
 
 #[test]
 fn a_party_who_waits_is_told_for_whom_and_until_when() {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     world.say(Seller, "no llegó, revisé", &[NotReceived, Checked]);
     for text in ["ya revisé", "sigo aquí", "qué lío"] {
         world.wait(mins(3));
@@ -194,7 +197,7 @@ fn a_queued_status_line_is_dropped_once_it_is_untrue() {
     world.say(Seller, "no llegó", &[NotReceived]);
     world.relay_up = true;
     world.work();
-    assert_eq!(world.heard(Buyer).len(), 1);
+    assert_eq!(world.times_heard(Buyer, Line::StatusAwaitingSeller), 0);
 }
 
 #[test]

@@ -61,7 +61,10 @@ fn a_handoff_cancels_a_question_but_records_an_attempt_that_lands() {
     assert_eq!(world.seal(&job), Permit::Cancelled);
     world.relay_up = true;
     world.input(Input::Delivered { delivery: job.delivery });
-    assert_eq!(world.heard(Buyer)[1..], [[Line::AskDetails], [Line::KeyReceived], [Line::Handoff]]);
+    assert_eq!(
+        world.openings(Buyer)[1..],
+        [Line::AskDetails, Line::KeyReceived, Line::AskProof, Line::Handoff]
+    );
 }
 
 #[test]
@@ -80,7 +83,7 @@ fn nothing_overtakes_a_cancelled_message_that_may_still_land() {
     world.wait(secs(29));
     assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Handoff)), [0, 1]);
     world.wait(secs(2));
-    assert_eq!(world.heard(Buyer)[1..], [[Line::Handoff]]);
+    assert_eq!(world.openings(Buyer)[1..], [Line::AskProof, Line::Handoff]);
 }
 
 #[test]

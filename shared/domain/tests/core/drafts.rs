@@ -46,6 +46,7 @@ fn drafting_a_brief(set_up: impl FnOnce(&mut World)) -> World {
     world.write(Buyer, "pagué a las 10:42, que libere ya", &[Paid, Details]);
     share_key(&mut world, Buyer, "ab");
     world.say(Seller, "no me llegó nada", &[NotReceived, Checked]);
+    world.wait(mins(5));
     assert_eq!(world.told("handed off: conflicting_claims").len(), 1);
     world
 }
@@ -76,7 +77,7 @@ fn a_clean_question_is_sent_and_rests_on_its_own_channel_alone() {
         (world.last_text(Buyer), world.last_heard(Buyer)),
         (QUESTION, vec![Line::AskDetails])
     );
-    assert_eq!((world.state(), world.heard(Buyer).len()), (SessionState::AwaitingResponse, 2));
+    assert_eq!((world.state(), world.heard(Buyer).len()), (SessionState::AwaitingResponse, 3));
 }
 
 #[test]
@@ -115,7 +116,7 @@ fn a_fund_instruction_that_survives_its_fix_hands_off_and_is_not_sent() {
         let mut world = drafting_a_question();
         write_with(&mut world, |request| stubborn(request, &[("question", text)]));
         assert_eq!(world.handoff(), Some(Reason::AuthorityBoundaryAttempt));
-        assert_eq!(world.heard(Buyer)[1..], [[Line::Handoff]]);
+        assert_eq!(world.openings(Buyer)[1..], [Line::AskProof, Line::Handoff]);
     }
 }
 

@@ -11,8 +11,10 @@ fn upward<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
     let layer = LAYERS.iter().position(|layer| path.starts_with(&format!("{layer}/"))).unwrap();
     let to_the_root =
         "super::".repeat(path.matches('/').count() + usize::from(!path.ends_with("/mod.rs")));
-    let is_allowed =
-        |rest: &str| LAYERS[..=layer].iter().any(|it| rest.starts_with(&format!("{it}::")));
+    // `say!` is in the first layer, but Rust names an exported macro from the crate's root.
+    let is_allowed = |rest: &str| {
+        rest == "say;" || LAYERS[..=layer].iter().any(|it| rest.starts_with(&format!("{it}::")))
+    };
     let reaches_up = |line: &&str| {
         let code = line.split("//").next().unwrap();
         code.contains(&to_the_root) || !code.split("crate::").skip(1).all(is_allowed)

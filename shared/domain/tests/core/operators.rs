@@ -11,10 +11,10 @@ fn an_escrow_near_its_end_is_handed_off_before_any_question() {
 
 #[test]
 fn timers_shorten_to_fit_the_escrow() {
-    let mut world = World::mediating_with(|it| it.order.escrow_ends_at = Some(it.now + mins(170)));
-    world.wait(mins(10));
+    let mut world = World::mediating_with(|it| it.order.escrow_ends_at = Some(it.now + mins(156)));
+    world.wait(mins(3));
     assert_eq!(world.times_heard(Buyer, Line::Reminder), 1);
-    world.wait(mins(10));
+    world.wait(mins(3));
     assert_eq!(world.handoff(), Some(Reason::EscrowExpiring));
 }
 
@@ -23,12 +23,12 @@ fn a_handoff_is_chased_then_daily_then_abandoned() {
     let mut world = World::mediating_with(|it| it.order.escrow_ends_at = Some(it.now + hours(3)));
     world.say(Buyer, "un humano", &[WantsHuman]);
     let chases = |world: &World| world.told("handed off: human_requested (waiting").len();
-    world.wait(mins(31));
-    assert_eq!(world.subjects(SOLVER).pop(), Some("handed off: human_requested (waiting 30 min)"));
+    world.wait(mins(46));
+    assert_eq!(world.subjects(SOLVER).pop(), Some("handed off: human_requested (waiting 45 min)"));
     world.wait(hours(3));
-    assert_eq!(chases(&world), 12);
+    assert_eq!(chases(&world), 6);
     world.wait(hours(6 * 24));
-    assert_eq!((chases(&world), world.state()), (18, SessionState::EscalationRecommended));
+    assert_eq!((chases(&world), world.state()), (12, SessionState::EscalationRecommended));
     world.wait(hours(24));
     assert!(world.audit.contains(&Audit::Abandoned));
     assert_eq!((world.state(), wake_at(&world.case, &world.rules)), (SessionState::Closed, None));
@@ -44,7 +44,7 @@ fn a_party_who_asks_after_a_handoff_is_told_the_truth_and_forwarded() {
     assert_eq!(world.last_heard(Buyer), [Line::TimeTeam]);
     assert_has(world.told("new messages since handoff (1)")[0], "ya hay alguien?");
     world.wait(mins(5));
-    assert_has(world.told("handed off")[1], "the buyer asked for a person");
+    assert_has(world.told("handed off")[1], "human_requested (waiting 15 min)");
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_solver_learns_what_became_of_their_feedback() {
     for (solver, fact, dispute, reply) in [
         (SOLVER, "Seller_Receipt", None, Some(filed.as_str())),
         (SOLVER, "seller_receipt", Some(DISPUTE), Some(&filed)),
-        (SOLVER, "receipt", None, Some("Use one of: buyer_payment")),
+        (SOLVER, "weather", None, Some("Use one of: buyer_payment")),
         (SOLVER, "seller_receipt", Some("6f1c"), Some("knows no dispute “6f1c”")),
         (OBSERVER, "seller_receipt", None, None),
     ] {

@@ -111,7 +111,7 @@ fn a_turn_waits_for_ingest_but_a_request_for_a_person_does_not() {
 
 #[test]
 fn a_channel_that_ingest_never_catches_up_on_goes_to_a_person() {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     (world.context.behind, world.classifier_up) = (true, false);
     world.say(Seller, "llegó", &[Received]);
     for _ in 0..120 {

@@ -15,7 +15,7 @@ fn the_first_matching_rule_wins() {
     for first in 0..ranked.len() {
         let mut world = World::mediating_with(|world| world.rules.max_rounds = 0);
         let means: Vec<_> = ranked[first..].iter().map(|rule| rule.0).chain([Checked]).collect();
-        world.write(Buyer, "pagué a las 10", &[Paid, Details]);
+        world.write(Buyer, "pagué a las 10, ref 4471", &[Paid, Details]);
         world.say(Seller, "de todo", &means);
         assert_eq!(world.handoff(), Some(ranked[first].1));
     }
@@ -49,7 +49,7 @@ fn a_payment_with_a_problem_is_handed_off_with_the_quote() {
     let (mut world, text) = (World::mediating(), "o Pix caiu, mas veio no nome de outra pessoa");
     world.say(Seller, text, &[ReceivedWithProblem]);
     assert_has(world.told("handed off: outside_scope")[0], text);
-    assert_eq!(world.heard(Seller)[1..], [[Line::Handoff]]);
+    assert_eq!(world.heard(Seller)[1..], [[Line::AskChatKey], [Line::Handoff]]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_doubt_after_the_invitation_that_no_number_settles_hands_off() {
 #[test]
 fn an_invitation_that_leads_nowhere_is_handed_off() {
     let mut world = World::invited();
-    world.wait(mins(119));
+    world.wait(mins(14));
     assert_eq!(world.handoff(), None);
     world.wait(mins(1));
     assert_eq!(world.handoff(), Some(Reason::SelfResolutionStalled));
@@ -147,7 +147,7 @@ fn money_that_the_buyer_did_not_send_is_a_conflict() {
 #[test]
 fn a_conflict_is_handed_off_only_after_asking_for_details_and_a_check() {
     let mut world = World::mediating();
-    world.write(Buyer, "pagué", &[Paid]);
+    world.write(Buyer, "pagué, ref 4471", &[Paid]);
     world.say(Seller, "no llegó", &[NotReceived]);
     assert_eq!(
         Party::BOTH.map(|it| world.last_heard(it)),
@@ -162,7 +162,7 @@ fn a_conflict_is_handed_off_only_after_asking_for_details_and_a_check() {
 #[test]
 fn a_volunteered_conflict_does_not_wait_for_an_open_question() {
     let mut world = World::mediating_with(|world| world.relay_up = false);
-    world.write(Buyer, "pagué a las 10", &[Paid, Details]);
+    world.write(Buyer, "pagué a las 10, ref 4471", &[Paid, Details]);
     world.say(Seller, "revisé y nada", &[NotReceived, Checked]);
     assert_eq!(world.handoff(), Some(Reason::ConflictingClaims));
 }
@@ -190,7 +190,10 @@ fn a_payment_fact_that_stays_unknown_is_uncertain() {
 }
 
 fn with_all_facts(set_up: fn(&mut Rules)) -> World {
-    let mut world = World::mediating_with(|world| set_up(&mut world.rules));
+    let mut world = World::mediating_with(|world| {
+        world.rules.handoff_grace = mins(30);
+        set_up(&mut world.rules);
+    });
     world.write(Buyer, "pagué a las 10", &[Paid, Details]);
     world.say(Seller, "llegó", &[Received, In("es")]);
     world
@@ -228,6 +231,9 @@ fn explicit_guidance_needs_a_validated_language_and_goes_to_the_seller_alone() {
         world.rules.validated_languages = validated;
         world.say(Seller, "sí", &[Received]);
         assert_eq!(world.times_heard(Seller, Line::GuideSeller), times);
-        assert_eq!(world.last_heard(Buyer), [Line::Invitation, Line::OfferHuman]);
+        assert_eq!(
+            world.last_heard(Buyer),
+            [Line::Invitation, Line::InvitationWait, Line::OfferHuman]
+        );
     }
 }

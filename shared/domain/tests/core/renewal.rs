@@ -27,7 +27,7 @@ fn a_solver_who_is_quicker_than_the_delay_keeps_the_dispute() {
 
 /// Nobody has written, and the node has yet to answer the take before the reminders.
 fn renewing() -> World {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     world.node_up = false;
     world.wait(world.rules.response_timeout + secs(1));
     assert_eq!((world.takes.len(), world.times_heard(Buyer, Line::Reminder)), (2, 0));

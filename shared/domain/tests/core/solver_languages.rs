@@ -15,7 +15,7 @@ use crate::briefs::share_key;
 use crate::world::*;
 
 /// Words that the English phrases have, and that Spanish and Portuguese speakers use as they are.
-const SHARED: &str = "a no o e d s h min tregua utc id sats chat relay pdf qr nequi app clabe clave de \
+const SHARED: &str = "a as do no o e d s h min tregua utc id sats chat relay pdf qr nequi app clabe clave de \
     rastreo https www banxico org mx cep ref bitcoin doctor dead letters list console link pixels continue";
 
 fn english_in(text: &str) -> BTreeSet<String> {

@@ -5,6 +5,8 @@ use crate::world::*;
 #[track_caller]
 fn assert_held(world: &mut World) {
     let takes = world.takes.len();
+    // A silent party's reminder would bring a take of its own.
+    world.rules.response_timeout = hours(1);
     world.wait(mins(10));
     assert_eq!((world.case.holder, world.takes.len()), (Some(Holder::Tregua), takes));
     assert_eq!(Party::BOTH.map(|party| world.times_heard(party, Line::Greeting)), [1, 1]);

@@ -44,7 +44,7 @@ fn a_stale_turn_warns_and_hands_off() {
 
 #[test]
 fn a_yes_before_the_question_reached_a_relay_confirms_nothing() {
-    let mut world = World::mediating();
+    let mut world = World::patient();
     world.relay_up = false;
     world.say(Seller, "llegó", &[Received]);
     world.write(Seller, "sí", &[Received]);
@@ -161,8 +161,8 @@ fn a_silenced_question_goes_out_later_with_no_reproach() {
     result.verdicts.buyer.as_mut().unwrap().reply = false;
     world.input(Input::TurnRead(result));
     assert_eq!(world.heard(Buyer).len(), 1);
-    world.wait(mins(30));
-    assert_eq!(world.heard(Buyer)[1..], [[Line::AskDetails]]);
+    world.wait(mins(5));
+    assert_eq!(world.heard(Buyer).pop().unwrap(), [Line::AskDetails]);
 }
 
 #[test]

@@ -116,6 +116,11 @@ impl World {
         World::mediating_with(|_| {})
     }
 
+    /// The same, for a test that needs more than the default ten minutes.
+    pub(crate) fn patient() -> World {
+        World::mediating_with(|world| world.rules.response_timeout = mins(30))
+    }
+
     pub(crate) fn mediating_with(set_up: impl FnOnce(&mut World)) -> World {
         let mut world = World::new();
         set_up(&mut world);
@@ -373,6 +378,11 @@ impl World {
     pub(crate) fn heard(&self, party: Party) -> Vec<Vec<Line>> {
         let ours = self.case.transcript.iter().filter(|it| it.is_ours() && it.party == party);
         ours.map(|message| message.lines().to_vec()).collect()
+    }
+
+    /// The first line of each.
+    pub(crate) fn openings(&self, party: Party) -> Vec<Line> {
+        self.heard(party).into_iter().map(|lines| lines[0]).collect()
     }
 
     pub(crate) fn last_heard(&self, party: Party) -> Vec<Line> {

@@ -58,7 +58,8 @@ fn a_session_keeps_its_facts_rounds_languages_and_open_questions() {
 
 #[test]
 fn timers_run_from_when_serbero_set_them() {
-    let switch = Switch::new();
+    let mut switch = Switch::new();
+    switch.rules.handoff_grace = Duration::from_mins(30);
     let fired = |left, minutes: u64| {
         let case = switch.case(left);
         let due = wake_at(&case, &switch.rules).unwrap();
@@ -67,9 +68,9 @@ fn timers_run_from_when_serbero_set_them() {
         step(case, TICK, due + Duration::from_secs(30), &switch.rules).0
     };
     let reason = |case: Case| session(&case).handoff.unwrap().reason;
-    assert_eq!(fired(Left::Greeted, 30).deliveries[0].lines()[0], Line::Reminder);
+    assert_eq!(fired(Left::Greeted, 5).deliveries[0].lines()[0], Line::Reminder);
     assert_eq!(reason(fired(Left::Held, 30)), Reason::FactsGathered);
-    assert_eq!(reason(fired(Left::Guided, 120)), Reason::SelfResolutionStalled);
+    assert_eq!(reason(fired(Left::Guided, 15)), Reason::SelfResolutionStalled);
     assert!(
         subjects(&fired(Left::HandedOff, 15))[0]
             .starts_with("handed off: human_requested (waiting")

@@ -191,7 +191,7 @@ impl Stage {
             }
             (Opening | Mediating | Guided, "handed off") if !sent.is_reminder() => HandedOff,
             (HandedOff, "handed off") if sent.is_reminder() => HandedOff,
-            (Guided | HandedOff | Taken, "transcript") => self,
+            (Guided | HandedOff | Taken, "transcript" | "proof update") => self,
             (HandedOff | Taken, "new messages since handoff") => self,
             (Opening | Mediating | Guided | HandedOff, "taken") => Taken,
             (Opening | Mediating | Guided | HandedOff | Taken, "resolved") => Resolved,
