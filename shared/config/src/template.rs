@@ -42,7 +42,7 @@ relays = [{relays}]
 # One table for each human solver, with the public key that their client uses.
 # "write" solvers can settle or cancel, so they get the briefs; "read" solvers get alerts.
 {solvers}[notify]
-# Between reminders of a dispute that nobody has taken.
+# To the first reminder of a dispute that nobody has taken. Later ones back off.
 # renotify_after = "15m"
 
 [mediation]
