@@ -55,6 +55,11 @@ services:
     environment:
       <<: *environment
       TREGUA_DATABASE_URL_FILE: /run/secrets/database-url
+      TREGUA_TELEGRAM_TOKEN:
+      TREGUA_NTFY_URL:
+      TREGUA_NTFY_TOKEN:
+      TREGUA_WEBHOOK_URL:
+      TREGUA_WEBHOOK_TOKEN:
     networks: [default, database]
     volumes: ["config:/etc/tregua:ro", "session-secrets:/run/secrets:ro"]
 

@@ -52,6 +52,14 @@ groups:
           summary: "{{ $value }} committed jobs have not reached NATS."
           description: Look for a full queue, or for JetStream out of storage.
 
+      - alert: TreguaPhoneAlertsFailing
+        expr: sum(increase(tregua_alert_failures_total[5m])) > 0
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: An alert channel keeps failing, so a solver's phone may not ring.
+          description: "`tregua doctor` names the channel and the cause."
+
       - alert: TreguaDeadLetters
         expr: max(tregua_dead_letters) > 0
         labels: { severity: warning }

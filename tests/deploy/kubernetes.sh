@@ -34,6 +34,7 @@ test_kubernetes() {
 
   check_admission
   check_wrong_values
+  check_alerts
   helm install tregua "$CHART" "${VALUES[@]}"
   start_pods
   mediates "$simulator" 3
@@ -115,7 +116,20 @@ roles.console.autoscaler=keda console works no queue
 roles.writer.autoscaler=hpa,roles.writer.replicas=9 raise roles.writer.maxReplicas
 roles.clasifier.replicas=2 clasifier
 defaults.replicas=0 replicas
+secrets.alerts.variables={HOOK} set secrets.alerts.name
 WRONG
+}
+
+# Only session gets the channels' secrets, and it gets out only if the config has a channel.
+check_alerts() {
+  local objects
+  objects=$(render --set 'config=[[alerts]],secrets.alerts.name=phones,secrets.alerts.variables={HOOK}' |
+    kubectl create --dry-run=client --output json --filename -)
+  expect "who holds the alerts' secret" tregua-session "$(jq -r \
+    'select(any(.spec.template.spec.containers[]?.env[]?; .name == "HOOK_FILE")) | .metadata.name' <<<"$objects")"
+  expect "session's egress with alerts" 53,443,4222,5432 "$(jq -r \
+    'select(.kind == "NetworkPolicy" and .metadata.name == "tregua-session")
+      | [.spec.egress[].ports[].port] | unique | join(",")' <<<"$objects")"
 }
 
 run_pod() { tests/deploy/run_pod.py "$1" "$NETWORK" "$CLUSTER/volumes"; }

@@ -2,6 +2,7 @@
 //! simulated node and traders. Each test has servers of its own.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod alerts;
 mod backup;
 mod bus;
 mod captures;
@@ -20,6 +21,7 @@ mod limits;
 mod observing;
 mod operators;
 mod parsers;
+mod phone;
 mod process;
 mod replicas;
 mod retention;

@@ -97,9 +97,13 @@ impl Process {
             .unwrap_or_else(|_| panic!("/readyz never gave {status}"))
     }
 
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
+    }
+
     /// Returns once the process has ended and its log is complete.
     pub(crate) async fn end(&mut self, signal: Signal) -> ExitStatus {
-        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
+        self.signal(signal);
         let status = tokio::time::timeout(PATIENCE, self.child.wait())
             .await
             .expect("the process to end")

@@ -18,6 +18,8 @@ secrets:
   modelKey: { name: "", key: api-key, variable: TREGUA_JUDGE_API_KEY }
   # Given to console, which is off without it.
   consoleToken: { name: "", key: token }
+  # Given to session, for [[alerts]]. Each of `variables`, such as TREGUA_TELEGRAM_TOKEN, is a key of the Secret.
+  alerts: { name: "", variables: [] }
 
 nats:
   # A Secret with each role's URL, under the role's name.
@@ -96,5 +98,7 @@ networkPolicy:
     # Only with secrets.modelKey. For a model that needs no key, use `keylessModel`.
     model: [{ ports: [{ port: 443 }] }]
     keylessModel: []
+    # For session, only if the config has [[alerts]].
+    alerts: [{ ports: [{ port: 443 }] }]
     # Only with telemetry.otlpEndpoint.
     telemetry: [{ ports: [{ port: 4318 }] }]

@@ -192,7 +192,8 @@ impl Cases {
         let mut saved = Vec::new();
         if !changes.is_empty() {
             crash_point("before-commit");
-            saved = self.store.save_all(&changes).await.map_err(failure)?;
+            let alerts: Vec<_> = stepped.iter().flatten().flat_map(|it| &it.alerts).collect();
+            saved = self.store.save_all_with_alerts(&changes, &alerts).await.map_err(failure)?;
             crash_point("after-commit");
         }
         let verdicts = stepped.into_iter().flat_map(|steps| match steps {

@@ -23,7 +23,7 @@ use crate::reload::{LiveConfig, changes};
 pub(crate) enum Role {
     /// Follows the relays (needs the Nostr key)
     Ingest,
-    /// Applies inputs and runs timers (needs PostgreSQL)
+    /// Applies inputs and runs timers, and sends phone alerts (needs PostgreSQL, and their tokens)
     Session,
     /// Reads the parties' messages (needs the model's key, if any)
     Classifier,
@@ -84,11 +84,14 @@ impl Role {
             }
             Role::Session => {
                 let rules = Arc::new(config.rules.clone());
+                tregua_alerts::Channel::all(config)?;
                 prepared(async move |w| {
                     let store = w.store.context("the session role has no database")?;
                     let reloads = changes(w.config.clone(), |new| Arc::new(new.rules.clone()));
-                    Ok(tregua_session::run_reloading(w.bus, store, rules, reloads, slots, w.stop)
-                        .await?)
+                    let alerting = tregua_alerts::run(store.clone(), w.config, w.stop.clone());
+                    let stepping =
+                        tregua_session::run_reloading(w.bus, store, rules, reloads, slots, w.stop);
+                    Ok(tokio::try_join!(stepping.boxed(), alerting.map(Ok)).map(drop)?)
                 })
             }
             Role::Classifier => {

@@ -12,15 +12,16 @@ use toml::de::{DeTable, DeValue};
 use crate::error::{Error, SettingSource};
 use crate::template::PLACEHOLDER;
 use crate::values::{closest, looks_secret};
-use crate::{console, judge, rules, service};
+use crate::{alerts, console, judge, rules, service};
 
 /// Every table, with its keys.
-const SECTIONS: [(&str, &[&str]); 10] = [
+const SECTIONS: [(&str, &[&str]); 11] = [
     ("tregua", service::TREGUA_KEYS),
     ("serbero", service::SERBERO_KEYS),
     ("mostro", &["pubkey", "relays", "push_server_url"]),
     ("solvers", &["pubkey", "permission", "language"]),
     ("observers", &["pubkey"]),
+    ("alerts", alerts::KEYS),
     ("notify", &["renotify_after"]),
     ("mediation", rules::MEDIATION_KEYS),
     ("judge", judge::KEYS),
@@ -118,9 +119,13 @@ impl<'a> Table<'a> {
 
     /// An error about a key that may be absent.
     pub(crate) fn error(&self, name: &str, problem: impl Into<String>) -> Error {
+        self.place(name).error(problem)
+    }
+
+    pub(crate) fn place(&self, name: &str) -> SettingSource {
         let (file, key) = (self.document.path.to_owned(), self.key_of(name));
         let absent = SettingSource::Key { file, line: self.line, key };
-        self.get(name).map_or(absent, |field| field.place()).error(problem)
+        self.get(name).map_or(absent, |field| field.place())
     }
 
     pub(crate) fn parse<T>(
@@ -142,9 +147,7 @@ impl<'a> Table<'a> {
         T: TryFrom<u64> + PartialOrd + std::fmt::Display,
     {
         let Some(field) = self.get(name) else { return Ok(None) };
-        let number = field.value.get_ref().as_integer().and_then(|number| {
-            T::try_from(u64::from_str_radix(number.as_str(), number.radix()).ok()?).ok()
-        });
+        let number = field.integer().and_then(|it| T::try_from(u64::try_from(it).ok()?).ok());
         number.filter(|number| range.contains(number)).map(Some).ok_or_else(|| {
             let (least, most) = (range.start(), range.end());
             field.error(format!("must be a whole number from {least} to {most}, without quotes"))
@@ -194,6 +197,11 @@ impl<'a> Field<'a> {
             }
         }
         .map_err(|problem: String| self.error(problem))
+    }
+
+    pub(crate) fn integer(&self) -> Option<i64> {
+        let number = self.value.get_ref().as_integer()?;
+        i64::from_str_radix(number.as_str(), number.radix()).ok()
     }
 
     pub(crate) fn number(&self) -> Option<f32> {

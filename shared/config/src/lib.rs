@@ -3,6 +3,7 @@
 //! It reads files and nothing else: the environment is an argument, and a secret is read only when
 //! a role asks for it. No error repeats a value, since any value may be a misplaced secret.
 
+mod alerts;
 mod catalogs;
 mod console;
 mod document;
@@ -24,6 +25,7 @@ use nostr_sdk::prelude::RelayUrl;
 use tregua_domain::{PubKey, Rules};
 use url::Url;
 
+pub use crate::alerts::{AlertChannel, AlertKind};
 pub use crate::console::{Console, Evidence};
 use crate::document::{Document, Table};
 pub use crate::env::Env;
@@ -45,6 +47,7 @@ pub struct Config {
     pub service: Service,
     pub mostro: Mostro,
     pub rules: Rules,
+    pub alerts: Vec<AlertChannel>,
     pub judge: Judge,
     pub console: Console,
     pub evidence: Evidence,
@@ -90,16 +93,18 @@ impl Config {
             rules::read(&root, catalogs.clone(), mostro.pubkey, &mut notes)?;
         let judge = Judge::read(&root, &catalogs, &mut rules, &mut notes)?;
         notes.extend(rules::limits(&rules));
+        let alerts = alerts::read(&root, &mut rules, &mut notes)?;
         let (console, evidence) = (Console::read(&root)?, Evidence::read(&root)?);
         rules.console_url.clone_from(&console.url);
         rules.has_outside_model = judge.model.is_some();
         let secrets = Secrets::locate(&root, env, &judge, recipients)?;
-        notes.extend(secrets.exposed_files());
+        notes.extend(secrets.exposed_files(&alerts));
         Ok(Config {
             path: path.to_owned(),
             service,
             mostro,
             rules,
+            alerts,
             judge,
             console,
             evidence,

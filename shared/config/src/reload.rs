@@ -82,10 +82,12 @@ fn read(path: &Path, env: &Env) -> Result<(Config, Keys), Error> {
 fn adopt(running: &Config, new: Config) -> Config {
     let mut config = running.clone();
     config.secrets.recipients = new.secrets.recipients;
+    config.alerts = new.alerts;
     config.rules = Rules {
         solvers: new.rules.solvers,
         solver_languages: new.rules.solver_languages,
         observers: new.rules.observers,
+        alerts: new.rules.alerts,
         renotify_after: new.rules.renotify_after,
         retention: new.rules.retention,
         quiet_period: new.rules.quiet_period,

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use nostr_sdk::prelude::Keys;
 use secrecy::{ExposeSecret, SecretString};
 use tregua_domain::PubKey;
+use url::Url;
 
 use crate::document::Table;
 use crate::error::{Error, SettingSource};
 use crate::rules::Recipients;
-use crate::{Env, Judge, Provider, text, values};
+use crate::{AlertChannel, AlertKind, Env, Judge, Provider, text, values};
 
 const CONSOLE_TOKEN: &str = "TREGUA_CONSOLE_TOKEN";
 
@@ -25,7 +26,7 @@ pub struct Secrets {
 }
 
 #[derive(Debug, Clone)]
-enum Source {
+pub(crate) enum Source {
     /// The variable, or the file that `<NAME>_FILE` names.
     Variable(String),
     File(PathBuf, SettingSource),
@@ -90,6 +91,27 @@ impl Secrets {
         Ok(self.variable(CONSOLE_TOKEN)?.map(|(token, _)| token))
     }
 
+    /// Where the channel's requests go. Whoever has it may be able to post there, or to read.
+    pub fn alert_url(&self, channel: &AlertChannel) -> Result<Url, Error> {
+        let (url, place) = self.required(&channel.url, "an alert channel's URL")?;
+        channel.kind.parse_url(url.expose_secret()).map_err(|problem| place.error(problem))
+    }
+
+    /// `None` for ntfy or a webhook, if its table names none.
+    pub fn alert_token(&self, channel: &AlertChannel) -> Result<Option<SecretString>, Error> {
+        let Some(source) = &channel.token else { return Ok(None) };
+        let (token, place) = self.required(source, "an alert channel's token")?;
+        let fits = |byte: u8| match channel.kind {
+            // It becomes part of a path.
+            AlertKind::Telegram { .. } => byte.is_ascii_alphanumeric() || b":-_".contains(&byte),
+            _ => byte.is_ascii_graphic(),
+        };
+        if !token.expose_secret().bytes().all(fits) {
+            return Err(place.error("has a character that no token has. Give the token alone"));
+        }
+        Ok(Some(token))
+    }
+
     pub(crate) fn locate(
         root: &Table,
         env: &Env,
@@ -115,10 +137,11 @@ impl Secrets {
     }
 
     /// A warning and not a refusal: Kubernetes and Docker mount secrets readable by all.
-    pub(crate) fn exposed_files(&self) -> Vec<String> {
+    pub(crate) fn exposed_files(&self, alerts: &[AlertChannel]) -> Vec<String> {
         let file_of = |name: &str| self.env.get(&format!("{name}_FILE")).map(PathBuf::from);
         let sources = self.private_key.iter().chain(&self.nats_url).chain(&self.database_url);
-        let files = sources.map(|source| match source {
+        let of_alerts = alerts.iter().flat_map(|it| it.token.iter().chain([&it.url]));
+        let files = sources.chain(of_alerts).map(|source| match source {
             Source::Variable(name) => file_of(name),
             Source::File(path, _) => Some(path.clone()),
             Source::Inline(url, SettingSource::Key { file, .. }) if has_password(url) => {
@@ -148,6 +171,18 @@ impl Secrets {
             Source::Inline(secret, place) => Ok(Some((secret.clone(), place.clone()))),
         };
         sources.iter().find_map(|source| read(source).transpose()).transpose()
+    }
+
+    fn required(
+        &self,
+        source: &Source,
+        what: &'static str,
+    ) -> Result<(SecretString, SettingSource), Error> {
+        self.first(std::slice::from_ref(source))?.ok_or_else(|| {
+            // Only a variable can be absent.
+            let name = if let Source::Variable(name) = source { name.as_str() } else { "" };
+            Error::MissingSecret { what, fix: format!("Set {name} or {name}_FILE") }
+        })
     }
 
     fn variable(&self, name: &str) -> Result<Found, Error> {
@@ -218,5 +253,5 @@ fn checked(
 }
 
 fn has_password(url: &SecretString) -> bool {
-    url::Url::parse(url.expose_secret()).is_ok_and(|url| url.password().is_some())
+    Url::parse(url.expose_secret()).is_ok_and(|url| url.password().is_some())
 }

@@ -55,6 +55,9 @@ enabled = true
 # Whether parties who seem to agree are invited to finish the trade themselves.
 # invitations = true
 
+# To ring a phone at each handoff, add an [[alerts]] table whose `kind` is "telegram", "ntfy" or
+# "webhook". docs/alerts.md has an example of each, and `tregua doctor --test-alert` tries them.
+
 # With no [judge] table the built-in classifier reads the parties, and no outside model is called.
 "#
     )

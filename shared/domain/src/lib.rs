@@ -23,6 +23,12 @@ pub use crate::values::{
     SessionState, Status, Time, TurnId, Words, timings,
 };
 
+/// What rings a solver's phone.
+pub mod alert {
+    pub use crate::values::{Alert, AlertSubject, Subscription};
+    pub use crate::wording::alert::AlertText;
+}
+
 /// The audit trail: what happened to a case, and why.
 pub mod audit {
     pub use crate::stored::Audit;

@@ -5,6 +5,7 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
+use tregua_domain::alert::Alert;
 use tregua_domain::audit::Audit;
 use tregua_domain::case::Message;
 use tregua_domain::{
@@ -157,9 +158,19 @@ impl Store {
         &self,
         changes: &[Change<'_, M>],
     ) -> Result<Vec<DisputeId>, StoreError> {
+        self.save_all_with_alerts(changes, &[]).await
+    }
+
+    /// As [`Store::save_all`]. Each alert is committed with the change to its dispute, or not at all.
+    pub async fn save_all_with_alerts<M: Serialize>(
+        &self,
+        changes: &[Change<'_, M>],
+        alerts: &[&Alert],
+    ) -> Result<Vec<DisputeId>, StoreError> {
         let rows: Vec<_> = changes.iter().map(Change::row).collect();
         let saved = sqlx::query_scalar(include_str!("save.sql")).bind(Json(rows));
-        let saved: Vec<Uuid> = saved.bind(outbox::LEASE).fetch_all(&self.pool).await?;
+        let saved = saved.bind(outbox::LEASE).bind(Json(alerts));
+        let saved: Vec<Uuid> = saved.fetch_all(&self.pool).await?;
         Ok(saved.into_iter().map(DisputeId).collect())
     }
 }

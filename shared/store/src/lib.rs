@@ -5,6 +5,7 @@
 //!
 //! Each write is one statement. So a replica that is paused or lost holds no lock, and stalls no other.
 
+mod alerts;
 mod backups;
 mod cases;
 mod dead_letters;
@@ -27,6 +28,7 @@ use sqlx::migrate::Migrator;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool};
 
+pub use crate::alerts::{ChannelState, WaitingAlert};
 pub use crate::cases::{Change, InboxKey, Loaded, NewerCase, Saved, Version, Wanted};
 pub use crate::dead_letters::KeptLetter;
 pub use crate::error::StoreError;

@@ -37,6 +37,12 @@ WITH changes AS (
     INSERT INTO audit
     SELECT id, version, position, (noted ->> 0)::timestamptz, noted -> 1
     FROM saved, jsonb_array_elements(audit) WITH ORDINALITY AS entries (noted, position)
+), alerted AS (
+    INSERT INTO alerts (channel, dispute_id, subject)
+    SELECT alert ->> 'channel', id, alert ->> 'subject'
+    FROM jsonb_array_elements($3) WITH ORDINALITY AS raised (alert, position) JOIN saved ON id = (alert ->> 'dispute')::uuid
+    ORDER BY position
+    ON CONFLICT DO NOTHING
 ), outboxed AS (
     INSERT INTO outbox SELECT message ->> 'id', now() + $2, message FROM saved, jsonb_array_elements(outbox) AS message
 )

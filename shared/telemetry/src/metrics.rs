@@ -34,6 +34,17 @@ pub enum JobOutcome {
     GivenUp,
 }
 
+/// How an alert left the outbox.
+#[derive(Debug, Clone, Copy, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum AlertOutcome {
+    Delivered,
+    /// The dispute moved on before it could be sent.
+    Outdated,
+    Expired,
+}
+
 /// One reading of the metrics: what the process has counted, and levels measured just now.
 pub struct Scrape(Registry);
 
@@ -99,6 +110,32 @@ pub fn relay_failed(host: Option<impl fmt::Display>) {
     METRICS.relay_failures.get_or_create(&[("relay", relay)]).inc();
 }
 
+/// Starts these channels' counters at zero, and forgets the levels of any other.
+pub fn alerting_on<'a>(channels: impl Iterator<Item = &'a str>) {
+    METRICS.alert_channels_up.clear();
+    METRICS.alerts_waiting.clear();
+    for channel in channels {
+        for outcome in AlertOutcome::iter() {
+            let labels = [label("channel", channel), label("outcome", outcome)];
+            drop(METRICS.alerts.get_or_create(&labels));
+        }
+    }
+}
+
+pub fn alert_channel(channel: &str, is_up: bool, waiting: i64) {
+    let labels = [label("channel", channel)];
+    METRICS.alert_channels_up.get_or_create(&labels).set(is_up.into());
+    METRICS.alerts_waiting.get_or_create(&labels).set(waiting);
+}
+
+pub fn alert_ended(channel: &str, outcome: AlertOutcome) {
+    METRICS.alerts.get_or_create(&[label("channel", channel), label("outcome", outcome)]).inc();
+}
+
+pub fn alert_failed() {
+    METRICS.alert_failures.inc();
+}
+
 pub(crate) fn trace_export_failed() {
     METRICS.export_failures.inc();
 }
@@ -155,6 +192,10 @@ struct Metrics {
     model_calls: Timings<2>,
     tokens: Counters<2>,
     relay_failures: Counters<1>,
+    alerts: Counters<2>,
+    alert_failures: Counter,
+    alert_channels_up: Family<Labels<1>, Gauge>,
+    alerts_waiting: Family<Labels<1>, Gauge>,
     export_failures: Counter,
     registry: Registry,
 }
@@ -181,6 +222,20 @@ impl Metrics {
             model_calls: timings(to, "model_call_seconds", "A model call's time, with retries"),
             tokens: counter(to, "model_tokens", "Tokens that the model's provider reported"),
             relay_failures: counter(to, "relay_failures", "Relay connections lost or refused"),
+            alerts: counter(to, "alerts", "Phone alerts that have left the outbox"),
+            alert_failures: counter(to, "alert_failures", "Failed attempts to send a phone alert"),
+            alert_channels_up: add(
+                to,
+                "alert_channel_up",
+                "0 if the last attempt to send an alert to the channel failed",
+                Family::default(),
+            ),
+            alerts_waiting: add(
+                to,
+                "alerts_waiting",
+                "Phone alerts not yet sent",
+                Family::default(),
+            ),
             export_failures: counter(to, "trace_export_failures", "Batches of spans dropped"),
             registry,
         };

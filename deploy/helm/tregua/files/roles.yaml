@@ -1,6 +1,6 @@
 # What each role holds, and the streams that it works.
 ingest: { privateKey: true, streams: [TREGUA_LOOK_UP, TREGUA_FETCH] }
-session: { database: true, streams: [TREGUA_INPUTS, TREGUA_DEAD] }
+session: { database: true, alerts: true, streams: [TREGUA_INPUTS, TREGUA_DEAD] }
 classifier: { model: true, streams: [TREGUA_CLASSIFY] }
 reply-gate: { model: true, streams: [TREGUA_GATE] }
 writer: { model: true, streams: [TREGUA_WRITE] }

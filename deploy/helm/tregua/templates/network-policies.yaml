@@ -25,6 +25,10 @@ spec:
 {{- end }}
 {{- end }}
 
+{{- /* With --reuse-values, the values of an older chart have no rule for alerts. */}}
+{{- $toAlerts := dig "alerts" (list (dict "ports" (list (dict "port" 443)))) $out }}
+{{- $hasAlerts := regexMatch "(?m)^[^#\\w]*alerts\\W*(\\]\\]|=)" .Values.config }}
+
 {{- $natsClients := list }}
 {{- $databaseClients := list (include "tregua.peer" (list $ "migrate") | fromJson) }}
 {{- $usesKeda := false }}
@@ -40,6 +44,7 @@ spec:
 {{- end }}
 {{- if $it.privateKey }}{{ $egress = concat $egress $out.relays }}{{ end }}
 {{- if $it.model }}{{ $egress = concat $egress (empty $.Values.secrets.modelKey.name | ternary $out.keylessModel $out.model) }}{{ end }}
+{{- if and $it.alerts $hasAlerts }}{{ $egress = concat $egress $toAlerts }}{{ end }}
 {{- if $.Values.telemetry.otlpEndpoint }}{{ $egress = concat $egress $out.telemetry }}{{ end }}
 
 {{- /* A rule with no peers would admit everyone. */}}

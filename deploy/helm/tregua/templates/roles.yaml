@@ -17,6 +17,12 @@
 {{- if and $it.model $named.modelKey.name }}
 {{- $secrets = append $secrets (merge (dict "path" "model-key") $named.modelKey) }}
 {{- end }}
+{{- if and $it.alerts $named.alerts }}
+{{- range $named.alerts.variables }}
+{{- $name := required "set secrets.alerts.name to the Secret that holds secrets.alerts.variables" $named.alerts.name }}
+{{- $secrets = append $secrets (dict "name" $name "key" . "path" (print "alerts-" .) "variable" .) }}
+{{- end }}
+{{- end }}
 {{- if and $it.consoleToken $named.consoleToken.name }}
 {{- $secrets = append $secrets (merge (dict "path" "console-token" "variable" "TREGUA_CONSOLE_TOKEN") $named.consoleToken) }}
 {{- end }}

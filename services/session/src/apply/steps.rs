@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tregua_bus::{BusError, Outgoing};
+use tregua_domain::alert::Alert;
 use tregua_domain::{
     Case, Context, DisputeId, Input, Inquiry, Lifecycle, Permit, Revision, Status, Time,
 };
@@ -41,6 +42,7 @@ pub(super) struct Steps<'a> {
     stored_messages: usize,
     inbox: Vec<InboxKey>,
     jobs: Vec<Outgoing>,
+    pub(super) alerts: Vec<Alert>,
     wake_at: Option<Time>,
 }
 
@@ -54,7 +56,7 @@ impl<'a> Steps<'a> {
         let rules = &*cases.rules();
         let stored_messages = case.transcript.len();
         let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
-        let mut earliest_wake = now;
+        let (mut alerts, mut earliest_wake) = (Vec::new(), now);
         for waiting @ Waiting { dispute, input, span, .. } in inputs {
             let (keys, is_in) =
                 (waiting.inbox_keys(), |key| seen.contains(&key) || inbox.contains(&key));
@@ -90,6 +92,7 @@ impl<'a> Steps<'a> {
                 continue;
             }
             inbox.extend(keys);
+            alerts.extend(effects.alerts);
             for job in &effects.jobs {
                 // A job that the core issues again comes from a later version, so JetStream sees
                 // a new id.
@@ -113,7 +116,7 @@ impl<'a> Steps<'a> {
             }
         }
         let wake_at = tregua_domain::wake_at(&case, rules).map(|at| at.max(earliest_wake));
-        Ok(Steps { inputs, taken, case, from, now, stored_messages, inbox, jobs, wake_at })
+        Ok(Steps { inputs, taken, case, from, now, stored_messages, inbox, jobs, alerts, wake_at })
     }
 
     /// `None` if there is nothing to store.

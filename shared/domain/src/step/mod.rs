@@ -1,5 +1,6 @@
 //! Layer 5: the transition function. Each kind of input has its own file.
 
+mod alerts;
 mod answers;
 mod context;
 mod dead_letter;

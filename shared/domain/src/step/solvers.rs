@@ -8,6 +8,7 @@ use crate::wording::notice::Notice;
 impl Step<'_> {
     /// Sends `notice` to all who get its kind.
     pub(super) fn tell(&mut self, notice: &Notice) {
+        self.alert(notice);
         let rules = self.rules;
         let solvers: Vec<_> = match notice {
             Notice::New

@@ -3,13 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{Audit, Seal, Turn, WriteJob};
-use crate::values::{DeliveryId, DisputeId, Party, PerParty, PubKey, RequestId, Time, Words};
+use crate::values::{
+    Alert, DeliveryId, DisputeId, Party, PerParty, PubKey, RequestId, Time, Words,
+};
 
 /// To be stored in the same transaction as the case.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Effects {
     pub jobs: Vec<Job>,
     pub audit: Vec<Audit>,
+    pub alerts: Vec<Alert>,
     /// The answer to a sender that asked whether to publish.
     pub permit: Permit,
 }

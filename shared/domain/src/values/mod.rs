@@ -1,5 +1,6 @@
 //! Layer 1: plain values, the settings, and the tables of facts and lines. None knows of a case.
 
+mod alert;
 mod catalog;
 mod catalog_files;
 mod cues;
@@ -21,6 +22,7 @@ pub mod timings;
 mod vocabulary;
 mod words;
 
+pub use self::alert::*;
 pub use self::catalog::*;
 pub use self::catalog_files::*;
 pub(crate) use self::cues::*;

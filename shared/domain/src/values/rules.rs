@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::values::{Catalogs, Language, PubKey};
+use crate::values::{Catalogs, Language, PubKey, Subscription};
 
 /// The most that is stored of one party in a session. Past either limit the case goes to a human.
 /// Together they keep a turn's job under NATS's 1 MB.
@@ -20,6 +20,8 @@ pub const MAX_WAITING_REPLIES: usize = 16;
 pub struct Rules {
     pub solvers: Vec<Solver>,
     pub observers: Vec<PubKey>,
+    /// The channels that ring a phone.
+    pub alerts: Vec<Subscription>,
     /// To the first reminder of a dispute or a handoff that nobody has taken. Later ones back off.
     pub renotify_after: Duration,
     /// With `false`, solvers are alerted and no dispute is taken.
@@ -77,6 +79,7 @@ impl Rules {
         Rules {
             solvers: Vec::new(),
             observers: Vec::new(),
+            alerts: Vec::new(),
             renotify_after: Duration::from_mins(15),
             mediate: false,
             catalogs,

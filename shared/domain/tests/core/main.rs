@@ -1,6 +1,7 @@
 //! The core, driven through `step` with a fake clock.
 #![cfg(test)]
 
+mod alerts;
 mod answers;
 mod briefs;
 mod catalogs;

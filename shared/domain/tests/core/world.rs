@@ -52,6 +52,7 @@ pub(crate) struct World {
     /// What the relay accepted.
     pub(crate) sent: Vec<SendJob>,
     pub(crate) audit: Vec<Audit>,
+    pub(crate) alerts: Vec<alert::Alert>,
     meanings: BTreeMap<EventId, Vec<Means>>,
     events: u32,
 }
@@ -99,6 +100,7 @@ impl World {
             takes: Vec::new(),
             sent: Vec::new(),
             audit: Vec::new(),
+            alerts: Vec::new(),
             meanings: BTreeMap::new(),
             events: 0,
         }
@@ -164,6 +166,7 @@ impl World {
         invariants::nothing_is_said_twice(&case);
         (self.now, self.case) = (case.clock, case);
         self.audit.extend(effects.audit.clone());
+        self.alerts.extend(effects.alerts.clone());
         for job in effects.jobs.clone() {
             match job {
                 Job::Take(take) => self.takes.push(take.request),

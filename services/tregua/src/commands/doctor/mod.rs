@@ -1,5 +1,6 @@
 //! `tregua doctor`: looks at all that the service needs, and changes nothing.
 
+mod alerts;
 mod node;
 mod report;
 mod servers;
@@ -32,6 +33,9 @@ pub(crate) struct Options {
     /// Print JSON, with the settings in effect
     #[arg(long)]
     json: bool,
+    /// Send a test alert to each [[alerts]] channel
+    #[arg(long)]
+    test_alert: bool,
 }
 
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
@@ -44,7 +48,8 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         Err(error) => return Err(error),
     };
     let address = options.listen.unwrap_or(config.service.listen);
-    let report = Report::new(examine(&config, address).await, Some(settings::of(&config)));
+    let checks = examine(&config, address, options.test_alert).await;
+    let report = Report::new(checks, Some(settings::of(&config)));
     match options.json {
         true => report.print_json()?,
         false => report.print(),
@@ -61,7 +66,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn examine(config: &Config, address: SocketAddr) -> Vec<Check> {
+async fn examine(config: &Config, address: SocketAddr, test_alert: bool) -> Vec<Check> {
     let mut checks = vec![Check::ok("config", config.path.display().to_string())];
     checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
     let keys = config.secrets.private_key().map_err(anyhow::Error::from);
@@ -70,9 +75,10 @@ async fn examine(config: &Config, address: SocketAddr) -> Vec<Check> {
     let database = async {
         let mut store = None;
         let postgres = within("postgresql", servers::postgres(config, &mut store)).await;
-        (postgres, within("serbero", serbero(config, store)).await)
+        let alerts = alerts::examine(config, store.as_ref(), test_alert).await;
+        (postgres, alerts, within("serbero", serbero(config, store)).await)
     };
-    let (node, nats, (postgres, serbero), model) = tokio::join!(
+    let (node, nats, (postgres, alerts, serbero), model) = tokio::join!(
         node::examine(config, keys.as_ref().ok()),
         within("nats", servers::nats(config)),
         database,
@@ -80,6 +86,7 @@ async fn examine(config: &Config, address: SocketAddr) -> Vec<Check> {
     );
     checks.extend(node);
     checks.extend([nats, postgres, model, serbero]);
+    checks.extend(alerts);
     checks.extend(start::roles(config, &checks));
     checks.extend(start::fallbacks(config));
     checks.extend([start::telemetry(config), start::listen(address)]);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tregua_config::{Config, LanguageThresholds, Model};
+use tregua_config::{AlertChannel, AlertKind, Config, LanguageThresholds, Model};
 use tregua_domain::{Language, Rules};
 use url::{Origin, Url};
 
@@ -33,6 +33,7 @@ pub(super) fn of(config: &Config) -> Value {
         },
         "solvers": Value::from_iter(solvers),
         "observers": Value::from_iter(observers),
+        "alerts": Value::from_iter(config.alerts.iter().map(alert_channel)),
         "notify": { "renotify_after": written(rules.renotify_after) },
         "mediation": mediation(rules),
         "console": {
@@ -60,6 +61,17 @@ pub(super) fn of(config: &Config) -> Value {
 pub(super) fn without_secrets(url: &str) -> String {
     let Ok(url) = Url::parse(url) else { return String::new() };
     format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+}
+
+/// Without its URL, of which any part may be secret.
+fn alert_channel(channel: &AlertChannel) -> Value {
+    let AlertChannel { name, kind, language, subjects, .. } = channel;
+    let mut table =
+        json!({ "name": name, "kind": kind.name(), "language": language, "subjects": subjects });
+    if let AlertKind::Telegram { chat_id, thread_id } = kind {
+        (table["chat_id"], table["thread_id"]) = (json!(chat_id), json!(thread_id));
+    }
+    table
 }
 
 fn mediation(rules: &Rules) -> Value {
