@@ -8,6 +8,7 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM ${RUNTIME_IMAGE} AS runtime
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \
+        tesseract-ocr tesseract-ocr-spa tesseract-ocr-por poppler-utils fonts-dejavu-core \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 65532 --user-group --no-create-home --shell /usr/sbin/nologin tregua
 COPY deploy/docker/tregua-ready /usr/local/bin/

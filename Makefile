@@ -3,7 +3,7 @@
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
 
-setup: ## Install nats-server and PostgreSQL for this user, if they are missing
+setup: ## Install nats-server, PostgreSQL, Tesseract and Poppler for this user, if they are missing
 	@scripts/setup.sh
 
 demo: setup ## Watch three disputes go through the real pipeline; ARGS="--play buyer" to join in

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Makes sure that a C compiler, nats-server and PostgreSQL exist. Missing servers go into a
-# per-user folder, so it needs no sudo. Tregua looks for them in the same places as this script
-# (shared/servers/src/programs.rs).
+# Makes sure that a C compiler, nats-server, PostgreSQL, Tesseract and Poppler exist. Missing
+# programs go into a per-user folder, so it needs no sudo. Tregua looks for them in the same places
+# as this script (shared/servers/src/programs.rs, services/reader/src/tools.rs).
 set -euo pipefail
 
 readonly MIN_NATS=2.10.23
@@ -14,6 +14,7 @@ main() {
       "gcc (Fedora, Arch) or run xcode-select --install (macOS)."
   have_nats || install_nats
   have_postgres || install_postgres
+  have_reader || install_reader
 }
 
 say() { echo "setup: $*" >&2; }
@@ -57,6 +58,18 @@ unpacked_postgres_runs() {
   return 1
 }
 
+have_reader() {
+  { reads_pictures tesseract || unpacked reads_pictures "$TOOLS/reader" tesseract; } &&
+    { reads_pdfs pdftotext || unpacked reads_pdfs "$TOOLS/reader" pdftotext; }
+}
+
+reads_pictures() { [[ $("$1" --list-langs 2>/dev/null | grep -cxE 'eng|spa|por') == 3 ]]; }
+
+reads_pdfs() { [[ $("$1" -v 2>&1) == *Poppler* ]]; }
+
+# unpacked CHECK TREE PROGRAM: runs the check on a program of an unpacked tree.
+unpacked() { LD_LIBRARY_PATH="$2/libs" TESSDATA_PREFIX="$2/tessdata" "$1" "$2/usr/bin/$3"; }
+
 install_nats() {
   if command -v apt-get >/dev/null; then
     unpack_nats
@@ -75,6 +88,17 @@ install_postgres() {
   fi
   have_postgres || fail "PostgreSQL $MIN_POSTGRES or newer is missing. Install your system's server" \
     "package (postgresql or postgresql-server); see https://www.postgresql.org/download/."
+}
+
+# Tregua runs without these, so their absence is no failure.
+install_reader() {
+  if command -v apt-get >/dev/null; then
+    unpack_reader
+  elif command -v brew >/dev/null; then
+    brew install tesseract tesseract-lang poppler || true
+  fi
+  have_reader || say "Tesseract (with English, Spanish and Portuguese) or Poppler is missing, so" \
+    "receipts will not be checked. Install your system's packages."
 }
 
 # Older releases package a nats-server that is too old. A newer release's runs on them unchanged.
@@ -104,14 +128,35 @@ unpack_postgres() {
   tree=$WORK/postgresql
   read -ra packages <<<"$(postgres_packages | xargs)"
   unpack "$tree" "${packages[@]}" || return 0
-  mkdir "$tree/libs"
-  find "$tree" -path '*/lib/*-linux-*/lib*.so*' -exec mv -t "$tree/libs" {} +
+  gather_libraries "$tree"
   rm -rf "$tree"/usr/lib/postgresql/*/lib/bitcode "$tree"/usr/share/{doc,locale,man}
   chmod -R a+rX "$tree"
   unpacked_postgres_runs "$tree" || return 0
   # An earlier install stays: a cluster needs the major version that made it.
   mkdir -p "$TOOLS/postgresql"
   cp -al --remove-destination "$tree/." "$TOOLS/postgresql/"
+}
+
+unpack_reader() {
+  local packages tree
+  local wanted=(tesseract-ocr tesseract-ocr-{eng,spa,por} poppler-utils)
+  prepare_apt
+  say "fetching Tesseract and Poppler into $TOOLS"
+  archives | use_archives || return 0
+  tree=$WORK/reader
+  read -ra packages <<<"$(missing_libraries "${wanted[@]}" | xargs)"
+  unpack "$tree" "${wanted[@]}" "${packages[@]}" || return 0
+  gather_libraries "$tree"
+  mv "$tree"/usr/share/tesseract-ocr/*/tessdata "$tree/"
+  rm -rf "$tree/usr/share"
+  chmod -R a+rX "$tree"
+  rm -rf "$TOOLS/reader"
+  mv "$tree" "$TOOLS/reader"
+}
+
+gather_libraries() {
+  mkdir "$1/libs"
+  find "$1" -path '*/lib/*-linux-*/lib*.so*' -exec mv -t "$1/libs" {} +
 }
 
 # The server, its client programs for backups, and the libraries that this machine lacks. Its JIT is
@@ -121,7 +166,12 @@ postgres_packages() {
   server=$(apt-cache -c "$WORK/apt.conf" depends postgresql |
     awk '$1 == "Depends:" && $2 ~ /^postgresql-[0-9]+$/ { print $2 }')
   echo "$server" "${server/-/-client-}"
-  apt-get -c "$WORK/apt.conf" --simulate --no-install-recommends install "$server" |
+  missing_libraries "$server"
+}
+
+# missing_libraries PACKAGE...
+missing_libraries() {
+  apt-get -c "$WORK/apt.conf" --simulate --no-install-recommends install "$@" |
     awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /^lib(c6|c-|llvm|z3)|perl/ { print $2 }'
 }
 

@@ -45,6 +45,8 @@ pub(crate) enum Command {
     Classify(commands::classify::Options),
     /// Score the classifier on labelled transcripts
     Eval(commands::eval::Options),
+    /// Read the amount, time, references and status on a receipt
+    Receipt(commands::receipt::Options),
     /// Run the review loop on a sectioned document
     Review(commands::review::Options),
     /// Measure speed, processor time and memory on the simulator, alone or against another assistant
@@ -83,6 +85,7 @@ impl Command {
             Command::Import(options) => commands::import::run(options).await,
             Command::Classify(options) => commands::classify::run(&options).await,
             Command::Eval(options) => commands::eval::run(&options).await,
+            Command::Receipt(options) => commands::receipt::run(&options).await,
             Command::Review(options) => commands::review::run(options).await,
             Command::Bench(options) => commands::bench::run(options).await,
             Command::Completions(options) => commands::completions::run(options).await,

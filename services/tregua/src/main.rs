@@ -15,8 +15,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+fn main() -> ExitCode {
+    tregua_reader::run_if_child().unwrap_or_else(run)
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn run() -> ExitCode {
     let cli = cli::Cli::parse();
     // It fails only if a provider is installed already.
     #[expect(deprecated, reason = "ring is the one provider in the tree")]

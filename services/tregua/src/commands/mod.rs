@@ -12,6 +12,7 @@ pub(crate) mod eval;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod migrate;
+pub(crate) mod receipt;
 pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod run;

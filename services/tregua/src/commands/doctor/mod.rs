@@ -78,14 +78,15 @@ async fn examine(config: &Config, address: SocketAddr, test_alert: bool) -> Vec<
         let alerts = alerts::examine(config, store.as_ref(), test_alert).await;
         (postgres, alerts, within("serbero", serbero(config, store)).await)
     };
-    let (node, nats, (postgres, alerts, serbero), model) = tokio::join!(
+    let (node, nats, (postgres, alerts, serbero), model, receipts) = tokio::join!(
         node::examine(config, keys.as_ref().ok()),
         within("nats", servers::nats(config)),
         database,
         within("model", model(config)),
+        receipts(),
     );
     checks.extend(node);
-    checks.extend([nats, postgres, model, serbero]);
+    checks.extend([nats, postgres, model, receipts, serbero]);
     checks.extend(alerts);
     checks.extend(start::roles(config, &checks));
     checks.extend(start::fallbacks(config));
@@ -130,6 +131,23 @@ async fn model(config: &Config) -> anyhow::Result<String> {
     let name = format!("{}/{}", model.provider, model.name);
     tregua_model::Client::new(config, model)?.probe().await.context(name.clone())?;
     Ok(format!("{name} answers"))
+}
+
+async fn receipts() -> Check {
+    let reader = tregua_reader::Reader::find().await;
+    let warning = match reader.missing().join(", ") {
+        missing if !missing.is_empty() => {
+            let fix = super::receipt::HOW_TO_INSTALL;
+            format!("missing: {missing}. Files may be \"not checked\", or read less well. {fix}")
+        }
+        _ if !reader.hides_files() => {
+            "this system has no Landlock, so Tesseract and Poppler can open \
+            this user's files. Run the reader role apart from the key, or on Linux 5.13 or newer"
+                .into()
+        }
+        _ => return Check::ok("receipts", "Tesseract and Poppler run in the sandbox"),
+    };
+    Check::warning("receipts", warning)
 }
 
 /// `store` is absent if there is no database to compare with yet.

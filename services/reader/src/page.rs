@@ -1,0 +1,105 @@
+//! Lines of text with their places, and which line is next to which.
+
+use tregua_picture::Rect;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// No receipt has more, and the search for neighbours takes time by the square.
+const MOST_LINES: usize = 400;
+const MOST_CHARACTERS: usize = 300;
+
+/// A label and a value that stand far apart are two lines.
+pub(crate) struct Line {
+    /// Without accents.
+    pub(crate) printed: String,
+    /// `printed` in lower case, byte for byte.
+    pub(crate) text: String,
+    pub(crate) place: Rect,
+}
+
+pub(crate) struct Page(Vec<Line>);
+
+impl Line {
+    pub(crate) fn new(text: &str, place: Rect) -> Line {
+        let plain = |c: char| match c {
+            '‐'..='―' | '−' => '-',
+            '’' | '‘' => '\'',
+            'º' => '°',
+            c if c.is_whitespace() || c.is_control() => ' ',
+            c => c,
+        };
+        let letters = text.trim().nfd().filter(|&c| !is_combining_mark(c)).map(plain);
+        let mut printed: String = letters.take(MOST_CHARACTERS + 1).collect();
+        if printed.chars().count() > MOST_CHARACTERS {
+            // Half a number would be another number.
+            printed.truncate(printed.rfind(' ').unwrap_or(0));
+        }
+        Line { text: printed.to_ascii_lowercase(), printed, place }
+    }
+
+    fn shares_row(&self, other: &Line) -> bool {
+        let lower = self.place.height().min(other.place.height());
+        self.place.shared_rows(other.place) * 5 > lower * 2
+    }
+
+    /// Whether they are about the same size, and as close as two words of a sentence.
+    pub(crate) fn touches(&self, other: &Line) -> bool {
+        self.place.gap(other.place) < self.place.height().max(other.place.height())
+    }
+}
+
+impl Page {
+    pub(crate) fn new(mut lines: Vec<Line>) -> Page {
+        lines.sort_by_key(|line| (line.place.top, line.place.left));
+        lines.truncate(MOST_LINES);
+        Page(lines)
+    }
+
+    /// From the top down.
+    pub(crate) fn lines(&self) -> &[Line] {
+        &self.0
+    }
+
+    pub(crate) fn left_of(&self, line: &Line) -> Option<&Line> {
+        let left =
+            self.0.iter().filter(|it| it.shares_row(line) && it.place.left < line.place.left);
+        left.max_by_key(|it| it.place.right)
+    }
+
+    pub(crate) fn right_of(&self, line: &Line) -> Option<&Line> {
+        let right =
+            self.0.iter().filter(|it| it.shares_row(line) && it.place.left > line.place.left);
+        right.min_by_key(|it| it.place.left)
+    }
+
+    /// In the same column, or else alone on the row before, as a label over a value that is set right.
+    pub(crate) fn above(&self, line: &Line) -> Option<&Line> {
+        let above = || self.near(line).filter(|it| it.place.top < line.place.top);
+        let nearest = above().max_by_key(|it| it.place.bottom)?;
+        let in_column = above().filter(|it| it.place.gap(line.place) < 0);
+        match self.left_of(line).or(self.right_of(nearest)).or(self.left_of(nearest)) {
+            None => Some(nearest),
+            Some(_) => in_column.max_by_key(|it| it.place.bottom),
+        }
+    }
+
+    pub(crate) fn below(&self, line: &Line) -> Option<&Line> {
+        let below = self.near(line).filter(|it| it.place.top > line.place.top);
+        below.filter(|it| it.place.gap(line.place) < 0).min_by_key(|it| it.place.top)
+    }
+
+    /// Those on other rows, with room for at most two lines between.
+    fn near(&self, line: &Line) -> impl Iterator<Item = &Line> {
+        let (place, row) = (line.place, Line::new("", line.place));
+        self.0.iter().filter(move |it| {
+            let height = place.height().max(it.place.height());
+            !it.shares_row(&row) && -it.place.shared_rows(place) * 2 < height * 5
+        })
+    }
+
+    /// Whether it is printed much larger than most lines.
+    pub(crate) fn is_headline(&self, line: &Line) -> bool {
+        let smaller = self.0.iter().filter(|it| it.place.height() * 7 <= line.place.height() * 5);
+        smaller.count() * 2 >= self.0.len()
+    }
+}

@@ -1,0 +1,163 @@
+//! Whether the receipt says that the payment went through.
+
+use tregua_domain::proof::PaymentStatus;
+
+use super::labels::{Label, NOTES, Phrases, digits, words};
+use crate::page::{Line, Page};
+
+static LABELS: Phrases =
+    Phrases::new("estado, estatus, status, situacao, situacion, resultado, state");
+static FAILED: Phrases = Phrases::new(
+    "rechazad*, fallid*, fallo, cancelad*, anulad*, devuelt*, revertid*, reversad*, denegad*, declinad*, \
+    error, insuficiente*, expirad*, caducad*, vencid*, reembolsad*, no pudimos, no se pudo, no pudo, no fue posible, \
+    no se ha podido, no hemos podido, salio mal, recusad*, rejeitad*, negad*, falhou, falha, estornad*, devolvid*, erro, \
+    nao foi possivel, nao conseguimos, deu errado, failed, failure, declined, rejected, cancelled, canceled, reversed, \
+    reverted, returned, refunded, denied, expired, unsuccessful, insufficient, couldn t, could not, unable to, \
+    went wrong, didn t go, did not go",
+);
+static SCHEDULED: Phrases = Phrases::new(
+    "programad*, programaste, agendad*, agendaste, agendamento, agendou, scheduled, upcoming",
+);
+static PENDING: Phrases = Phrases::new(
+    "pendiente, en proceso, procesando, en curso, en tramite, en revision, en validacion, en verificacion, \
+    en espera, en camino, en transito, en cola, en progreso, por confirmar, por aplicar, por autorizar, por liquidar, \
+    sin confirmar, retenid*, validando, revisando, verificando, enviando, esperando, confirmando, pendente, \
+    processando, em processamento, sendo processad*, em analise, em andamento, aguardando, a caminho, em curso, \
+    pending, processing, in progress, in review, under review, on hold, on its way, on the way, in transit, \
+    being processed, awaiting, waiting for, unconfirmed, confirming, queued, unclaimed",
+);
+static COMPLETED: Phrases = Phrases::new(
+    "exitos*, exito, satisfactori*, correctamente, completad*, realizad*, efectuad*, ejecutad*, liquidad*, \
+    aprobad*, acreditad*, confirmad*, finalizad*, aplicad*, procesad*, abonad*, entregad*, enviada, enviado, \
+    pagada, pagado, hecho, hecha, enviaste, transferiste, pagaste, yapeaste, plineaste, has enviado, se envio, \
+    se realizo, ya llego, sucesso, sucedid*, concluid*, efetuad*, efetivad*, aprovad*, feito, feita, enviou, \
+    transferiu, pagou, completed, complete, successful, successfully, success, succeeded, sent, paid, delivered, \
+    confirmed, settled, executed, approved",
+);
+/// These say that all is done only as the value of a label such as "Status".
+static COMPLETED_IF_LABELLED: Phrases = Phrases::new(
+    "ok, completa, completo, listo, pago, paga, recibid*, recebid*, done, received, posted, cleared",
+);
+static NEGATIONS: Phrases = Phrases::new("no, nao, not, sin, sem, never, wasn t, hasn t, isn t");
+static NOT_YET: Phrases = Phrases::new("aun, todavia, ainda, yet");
+/// Small print, which tells what may happen and not what did.
+static CONDITIONS: Phrases = Phrases::new(
+    "si, en caso, puede*, podra*, podria*, cuando, una vez, sujet*, caso, pode*, quando, sujeit*, if, may, \
+    can, cannot, once, when, until, subject to, in case, reporta*, report, algun, algum",
+);
+static FUTURE: Phrases = Phrases::new(
+    "sera, seran, serao, vai ser, se enviara, se realizara, se ejecutara, se aplicara, will be, to be",
+);
+/// A screen that comes before the payment, a request for one, or an order that is only accepted.
+static NOT_A_PAYMENT: Phrases = Phrases::new(
+    "confirma tu, confirma la, confirma los, confirme, confirmar, revisa los datos, revise, vas a, solicitud, \
+    solicitaste, solicitacao, cobranca, simulacion, borrador, review, confirm, request, requested, draft, submitted",
+);
+/// With these, a word such as "sent" is about something else, or starts a label.
+static OTHER_SUBJECTS: Phrases = Phrases::new(
+    "saldo, balance, monto, importe, valor, amount, total, fecha, data, date, hora, correo, email, e mail, \
+    comprobante enviado, comprovante enviado, receipt sent, notificacion, sms, copia, ver, view, see, codigo de, \
+    enviado por, enviada por, enviado desde, realizado por, realizada por, sent by, sent from, paid with, paid from, \
+    pagado con, pago com",
+);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Says {
+    That(PaymentStatus),
+    /// Whatever else the receipt says, it is not known to be completed.
+    Doubt,
+}
+
+pub(super) fn find(page: &Page) -> Option<PaymentStatus> {
+    let (mut labelled, mut elsewhere) = (Vec::new(), Vec::new());
+    for line in page.lines() {
+        let start =
+            line.text.find(':').filter(|&at| digits(&line.text[..at]) == 0).map_or(0, |at| at + 1);
+        let (label, value) = (Label::of(page, line, start), &line.text[start..]);
+        let is_status = label.means(|it| is_status_label(it).then_some(())).is_some();
+        if is_status && words(value).next().is_some() {
+            let is_done = COMPLETED_IF_LABELLED.are_in(value) && words(value).count() == 1;
+            let otherwise =
+                if is_done { Says::That(PaymentStatus::Completed) } else { Says::Doubt };
+            labelled.push(says(value).unwrap_or(otherwise));
+        } else if !label.is_among(&NOTES) || page.is_headline(line) {
+            elsewhere.extend(sentences(page, line).filter_map(says));
+        }
+    }
+    let among = |found: &[Says], status| found.contains(&Says::That(status)).then_some(status);
+    let unfinished = |found: &[Says]| {
+        let by_weight = [PaymentStatus::Failed, PaymentStatus::Scheduled, PaymentStatus::Pending];
+        by_weight.into_iter().find_map(|status| among(found, status))
+    };
+    let completed = |found: &[Says]| {
+        among(found, PaymentStatus::Completed).filter(|_| !found.contains(&Says::Doubt))
+    };
+    match (unfinished(&labelled), unfinished(&elsewhere)) {
+        (Some(PaymentStatus::Pending), Some(PaymentStatus::Scheduled)) => {
+            Some(PaymentStatus::Scheduled)
+        }
+        (Some(status), _) => Some(status),
+        // The receipt contradicts itself.
+        (None, Some(_)) if completed(&labelled).is_some() => None,
+        (None, Some(status)) => Some(status),
+        (None, None) if labelled.is_empty() => completed(&elsewhere),
+        (None, None) => completed(&labelled),
+    }
+}
+
+fn is_status_label(text: &str) -> bool {
+    let is_statement = ["de cuenta", "banco"].iter().any(|it| text.contains(it));
+    LABELS.are_in(text) && words(text).count() <= 4 && !is_statement && says(text).is_none()
+}
+
+/// Those that state something, and not the small print's conditions, which may start a line earlier.
+fn sentences<'a>(page: &Page, line: &'a Line) -> impl Iterator<Item = &'a str> {
+    let continues = line.printed.starts_with(|c: char| c.is_ascii_lowercase());
+    let is_condition = |text: &str| CONDITIONS.are_in(text) || text.contains('?');
+    let last_sentence = |it: &Line| is_condition(it.text.rsplit(". ").next().unwrap_or_default());
+    let inherited = continues && page.above(line).is_some_and(last_sentence);
+    line.text.split(". ").skip(usize::from(inherited)).filter(move |it| !is_condition(it))
+}
+
+fn says(sentence: &str) -> Option<Says> {
+    // "No. de operación" is a number, and "no Pix" is Portuguese for "in Pix".
+    let all: Vec<_> = words(sentence).collect();
+    let verb = all.iter().position(|it| {
+        COMPLETED.are_in(it) || ["realizo", "completo", "envio", "proceso"].contains(it)
+    });
+    let is_negated = verb
+        .is_some_and(|at| NEGATIONS.are_in(&all[at.saturating_sub(4)..at].join(" ")))
+        && !["no. ", "no de ", "no d"].iter().any(|it| sentence.starts_with(it));
+    let is_done = COMPLETED.are_in(sentence);
+    // In much of South America, "monto cancelado" is the amount paid.
+    let is_a_label =
+        OTHER_SUBJECTS.are_in(sentence) && all.len() <= 4 && !sentence.contains("insuf");
+    let status = match () {
+        () if is_a_label && SCHEDULED.are_in(sentence) && digits(sentence) == 0 => {
+            return Some(Says::Doubt);
+        }
+        () if is_a_label => return None,
+        () if is_negated && NOT_YET.are_in(sentence) => PaymentStatus::Pending,
+        () if FAILED.are_in(sentence) || is_negated => PaymentStatus::Failed,
+        () if SCHEDULED.are_in(sentence) => PaymentStatus::Scheduled,
+        () if PENDING.are_in(sentence) => PaymentStatus::Pending,
+        () if NOT_A_PAYMENT.are_in(sentence) || is_done && FUTURE.are_in(sentence) => {
+            return Some(Says::Doubt);
+        }
+        () if [&FAILED, &SCHEDULED, &PENDING].iter().any(|it| is_misread(it, &all)) => {
+            return Some(Says::Doubt);
+        }
+        () if is_done
+            && !["sent to", "enviado a", "enviada a", "enviado para", "paid to", "pagado a"]
+                .contains(&all.join(" ").as_str()) =>
+        {
+            PaymentStatus::Completed
+        }
+        () => return None,
+    };
+    Some(Says::That(status))
+}
+
+fn is_misread(phrases: &Phrases, words: &[&str]) -> bool {
+    words.len() <= 3 && phrases.seem_in(&words.join(" "))
+}

@@ -1,0 +1,1 @@
+//! The parser, on receipts written as text.

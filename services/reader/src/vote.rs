@@ -1,0 +1,57 @@
+//! One receipt out of several readings of the same picture.
+
+use tregua_domain::Words;
+use tregua_domain::proof::{PaymentStatus, PrintedTime, Receipt};
+
+/// A part counts if two readings give it. An amount, or `completed`, also must have none against it.
+pub(crate) fn agreed(readings: &[Receipt]) -> Receipt {
+    let amounts: Vec<_> = readings.iter().filter_map(|it| it.amount).collect();
+    let statuses: Vec<_> = readings.iter().filter_map(|it| it.status).collect();
+    let times: Vec<_> = readings.iter().filter_map(|it| it.time).collect();
+    let days: Vec<_> = times.iter().map(|it| PrintedTime::new(it.date, None)).collect();
+
+    let mut receipt = Receipt::default();
+    receipt.amount = repeated(&amounts).filter(|amount| amounts.iter().all(|it| it == amount));
+    receipt.status = repeated(&statuses).filter(|&status| {
+        status != PaymentStatus::Completed || statuses.iter().all(|&it| it == status)
+    });
+    receipt.time = repeated(&times).or(repeated(&days));
+    receipt.references = references(readings);
+    receipt
+}
+
+fn repeated<T: Copy + PartialEq>(values: &[T]) -> Option<T> {
+    values.iter().copied().find(|value| values.iter().filter(|&it| it == value).count() > 1)
+}
+
+fn references(readings: &[Receipt]) -> Vec<Words> {
+    let mut spellings: Vec<Vec<&str>> = Vec::new();
+    let most = readings.iter().map(|it| it.references.len()).max().unwrap_or(0);
+    // The fullest reading sets the order.
+    let (fullest, others): (Vec<_>, Vec<_>) =
+        readings.iter().partition(|it| it.references.len() == most);
+    for reading in fullest.into_iter().chain(others) {
+        let mut taken = Vec::new();
+        for reference in reading.references.iter().map(Words::as_str) {
+            let likeness = |at: usize| strsim::normalized_levenshtein(spellings[at][0], reference);
+            let alike =
+                (0..spellings.len()).filter(|at| !taken.contains(at) && likeness(*at) >= 0.6);
+            let at = alike
+                .max_by(|&a, &b| likeness(a).total_cmp(&likeness(b)))
+                .unwrap_or(spellings.len());
+            spellings.resize(spellings.len().max(at + 1), Vec::new());
+            spellings[at].push(reference);
+            taken.push(at);
+        }
+    }
+    spellings.iter().filter_map(|it| spelt_by_most(it)).map(Words::from).collect()
+}
+
+/// Character by character, since each reading of a long code may be wrong in another place.
+fn spelt_by_most(spellings: &[&str]) -> Option<String> {
+    let length = repeated(&spellings.iter().map(|it| it.len()).collect::<Vec<_>>())?;
+    let voters: Vec<_> = spellings.iter().filter(|it| it.len() == length).collect();
+    let character =
+        |at: usize| repeated(&voters.iter().map(|it| it.as_bytes()[at]).collect::<Vec<_>>());
+    (0..length).map(|at| character(at).map(char::from)).collect()
+}
