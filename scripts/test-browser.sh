@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Drives the console in real Chromium. TREGUA names a built binary; without it, one is built.
-# SCREENSHOTS names a folder in which to save each page.
+# Drives the console in real Chromium. SCREENSHOTS names a folder in which to save each page.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -22,9 +21,11 @@ find_python() {
 command -v chromedriver >/dev/null || fail "chromedriver is missing. On Debian: apt-get install $PACKAGES"
 find_python || fail "Selenium for Python is missing. On Debian: apt-get install $PACKAGES"
 
-if [[ -z ${TREGUA:-} ]]; then
-  cargo build --locked --bin tregua
-  TREGUA="${CARGO_TARGET_DIR:-target}/debug/tregua"
+if [[ -n ${SCREENSHOTS:-} ]]; then
+  mkdir -p "$SCREENSHOTS"
+  SCREENSHOTS=$(realpath "$SCREENSHOTS")
 fi
-[[ -z ${SCREENSHOTS:-} ]] || mkdir -p "$SCREENSHOTS"
-TREGUA=$TREGUA exec "$python" tests/browser/test_console.py
+export PYTHONDONTWRITEBYTECODE=1
+# This builds the binary too.
+PYTHON=$python cargo test --locked --workspace --test e2e browser:: -- --ignored
+TREGUA=${TREGUA:-${CARGO_TARGET_DIR:-target}/debug/tregua} exec "$python" tests/browser/test_console.py

@@ -1,25 +1,16 @@
-"""The console in real Chromium, against `tregua demo --keep`. scripts/test-browser.sh runs it.
+"""The console in real Chromium, against `tregua demo --keep`. scripts/test-browser.sh runs it."""
 
-With SCREENSHOTS set to a folder, it saves each page there, in each size and colour scheme.
-"""
-
-import base64
 import os
-import shutil
 import subprocess
 import unittest
-from pathlib import Path
 from typing import IO
 
-from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from browsing import PATIENCE, SIZES, Browsing
+from selenium.webdriver import ActionChains, Chrome, Keys
 from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.wait import WebDriverWait
 
-PATIENCE = 60
 RECEIPT_WIDTH = 360
-SIZES = {"desktop": (1280, 860), "phone": (360, 740)}
 
 
 def printed(screen: IO[str], label: str) -> str:
@@ -29,17 +20,7 @@ def printed(screen: IO[str], label: str) -> str:
     raise AssertionError(f"the demo ended without printing {label!r}")
 
 
-def chromium() -> Chrome:
-    options = ChromeOptions()
-    options.add_argument("--headless=new")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-    return Chrome(options=options, service=Service(shutil.which("chromedriver")))
-
-
-class Console(unittest.TestCase):
+class Console(Browsing):
     url: str
     token: str
 
@@ -54,9 +35,7 @@ class Console(unittest.TestCase):
         cls.token = printed(demo.stdout, "Token:")
 
     def setUp(self) -> None:
-        self.browser = chromium()
-        self.addCleanup(self.browser.quit)
-        self.browser.implicitly_wait(PATIENCE)
+        self.start()
 
     def test_by_keyboard_a_solver_logs_in_and_opens_the_most_urgent_receipt(self) -> None:
         self.log_in("/")
@@ -95,25 +74,11 @@ class Console(unittest.TestCase):
         self.assertEqual([entry for entry in log if "status of 401" not in entry["message"]], [])
 
     def look_at(self, name: str, url: str) -> None:
-        for size, (width, height) in SIZES.items():
+        for size in SIZES:
             for scheme in ("light", "dark"):
-                screen = {"width": width, "height": height, "deviceScaleFactor": 1}
-                screen["mobile"] = size == "phone"
-                self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-                media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
-                self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+                self.use_screen(size, scheme)
                 self.browser.get(url)
-                self.save(f"{name}-{size}-{scheme}.png", width)
-                overflow = f"document.documentElement.scrollWidth > {width}"
-                self.assertFalse(self.script(overflow), f"{name} is too wide for a {size}")
-
-    def save(self, name: str, width: int) -> None:
-        if folder := os.environ.get("SCREENSHOTS"):
-            height = self.script("document.documentElement.scrollHeight")
-            clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
-            whole = {"clip": clip, "captureBeyondViewport": True}
-            image = self.browser.execute_cdp_cmd("Page.captureScreenshot", whole)["data"]
-            Path(folder, name).write_bytes(base64.b64decode(image))
+                self.look(f"{name}-{size}-{scheme}")
 
     def log_in(self, path: str) -> None:
         self.browser.get(self.url + path)
@@ -135,15 +100,6 @@ class Console(unittest.TestCase):
             return "Stored" in self.find("#evidence").text
 
         WebDriverWait(self.browser, PATIENCE).until(is_stored)
-
-    def wait_until(self, condition: str) -> None:
-        WebDriverWait(self.browser, PATIENCE).until(lambda _: self.script(condition), condition)
-
-    def script(self, expression: str) -> object:
-        return self.browser.execute_script(f"return {expression}")
-
-    def find(self, selector: str) -> WebElement:
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
 
 
 if __name__ == "__main__":

@@ -13,11 +13,11 @@ use uuid::Uuid;
 use crate::process::{Process, finish, tregua};
 use crate::rig::{Layout, ROLES, Rig};
 
-const TOKEN: &str = "a token for the tests";
+pub(crate) const TOKEN: &str = "a token for the tests";
 
 /// A console, as an HTTP client sees it.
 pub(crate) struct Web {
-    url: String,
+    pub(crate) url: String,
     client: Client,
 }
 
@@ -31,7 +31,7 @@ impl Web {
         web
     }
 
-    fn of(process: &Process) -> Web {
+    pub(crate) fn of(process: &Process) -> Web {
         let log = process.log();
         let after = log.split_once("listening on ").unwrap().1;
         Web::at(after.split([' ', '\n', '"']).next().unwrap())
@@ -48,6 +48,10 @@ impl Web {
         self.client.get(format!("{}{path}", self.url))
     }
 
+    pub(crate) fn post(&self, path: &str) -> RequestBuilder {
+        self.client.post(format!("{}{path}", self.url))
+    }
+
     pub(crate) async fn get(&self, path: &str) -> Response {
         self.anonymous(path).bearer_auth(TOKEN).send().await.unwrap()
     }
@@ -59,7 +63,7 @@ impl Web {
     }
 
     async fn log_in(&self, form: &str) -> Response {
-        let request = self.client.post(format!("{}/login", self.url)).body(form.to_owned());
+        let request = self.post("/login").body(form.to_owned());
         request.header("content-type", "application/x-www-form-urlencoded").send().await.unwrap()
     }
 }
@@ -109,13 +113,16 @@ async fn no_route_gives_data_without_the_token_or_with_none_set() {
         ["/", "/?show=waiting", "/disputes", &search, &page, &format!("{page}/files/3"), "/report"]
     {
         let forged = format!("tregua_console=99999999999.{}", "0".repeat(64));
-        for (request, status, says) in [
+        // Each guess slows the next, so only one page gets them.
+        let guesses =
+            [web.anonymous(path).bearer_auth("wrong"), web.anonymous(path).header(COOKIE, forged)];
+        let guesses =
+            guesses.into_iter().filter(|_| path == page).map(|it| (it, 401, "Console token"));
+        for (request, status, says) in guesses.chain([
             (web.anonymous(path), 401, "Console token"),
-            (web.anonymous(path).bearer_auth("wrong"), 401, "Console token"),
-            (web.anonymous(path).header(COOKIE, forged), 401, "Console token"),
             (off.anonymous(path), 403, "set TREGUA_CONSOLE_TOKEN"),
             (off.anonymous(path).bearer_auth(""), 403, "set TREGUA_CONSOLE_TOKEN"),
-        ] {
+        ]) {
             let response = request.send().await.unwrap();
             assert_eq!(response.status(), status, "{path}");
             assert!(
@@ -155,7 +162,7 @@ async fn a_login_returns_to_the_link_and_holds_on_another_replica() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_queue_leads_with_the_least_escrow_time_and_says_who_needs_a_person() {
+async fn the_queue_leads_with_what_needs_a_person_and_then_the_least_escrow_time() {
     let (rig, web) = start("").await;
     let funded = async |hours, state| {
         let funded_ago = std::time::Duration::from_hours(hours);
@@ -167,16 +174,20 @@ async fn the_queue_leads_with_the_least_escrow_time_and_says_who_needs_a_person(
     let urgent = funded(20, SessionState::EscalationRecommended).await.id;
     let lapsed = funded(30, SessionState::EscalationRecommended).await.id;
     let soon = funded(10, SessionState::AwaitingResponse).await.id;
+    let asked = funded(1, SessionState::AwaitingResponse).await;
+    asked.buyer.say("I want to talk to a human").unwrap();
+    let asked = rig.rests_in(asked.id, SessionState::EscalationRecommended).await.id.0;
     let ended = funded(15, SessionState::AwaitingResponse).await;
     ended.release().unwrap();
     rig.rests_in(ended.id, SessionState::Closed).await;
 
     let queue = web.page("/").await;
-    assert_eq!(listed(&queue), [urgent, soon, later]);
+    assert_eq!(listed(&queue), [urgent, asked, soon, later]);
+    assert!(queue.contains("http-equiv=\"refresh\""));
     assert!(queue.contains("Needs a person</span> <span>Escrow expiring, waiting"), "{queue}");
-    assert_eq!(listed(&web.page("/?show=waiting").await), [urgent]);
+    assert_eq!(listed(&web.page("/?show=waiting").await), [urgent, asked]);
     assert_eq!(listed(&web.page("/?show=lapsed").await), [lapsed]);
-    assert_eq!(listed(&web.page("/disputes").await).len(), 5);
+    assert_eq!(listed(&web.page("/disputes").await).len(), 6);
     let found = web.get(&format!("/disputes?id={}", &soon.to_string()[..13].to_uppercase())).await;
     assert_eq!(found.headers()[LOCATION], format!("/disputes/{soon}"));
     for (wrong, status) in [
@@ -196,7 +207,7 @@ async fn the_queue_leads_with_the_least_escrow_time_and_says_who_needs_a_person(
     let rest =
         print(&rig, &["disputes", "list", "--queue", "--after", first["next"].as_str().unwrap()])
             .await;
-    assert!(rest.lines().count() == 2 && rest.contains(&later.to_string()), "{rest}");
+    assert!(rest.lines().count() == 3 && rest.contains(&later.to_string()), "{rest}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -355,9 +366,15 @@ async fn with_100_000_disputes_each_page_is_a_short_walk_along_an_index() {
         assert!(scan.get("Filter").is_none(), "{plan:#}");
     }
 
+    let explain = format!("EXPLAIN {}", tregua_store::views::BY_ORDER);
+    let explain =
+        sqlx::query_scalar(sqlx::AssertSqlSafe(explain)).bind(Uuid::max()).bind(Uuid::max());
+    let plan: Vec<String> = explain.bind(50_i64).fetch_all(&rig.sql).await.unwrap();
+    assert!(plan.concat().contains("disputes_by_order"), "{plan:#?}");
+
     let web = Web::run(&mut rig, "console").await;
     let orders = [
-        ("/", "standing <> 'ended' AND lapses_at > $1 ORDER BY lapses_at, id"),
+        ("/?show=waiting", "standing = 'untaken' AND lapses_at > $1 ORDER BY lapses_at, id"),
         (
             "/?show=lapsed",
             "standing <> 'ended' AND lapses_at <= $1 ORDER BY lapses_at DESC, id DESC",
@@ -377,6 +394,20 @@ async fn with_100_000_disputes_each_page_is_a_short_walk_along_an_index() {
         let expected: Vec<Uuid> = expected.bind(now.millis()).fetch_all(&rig.sql).await.unwrap();
         assert_eq!(seen, expected, "{first}");
     }
+    let (mut path, mut seen) = (Some("/".to_owned()), Vec::new());
+    while let Some(next) = path {
+        let page = web.page(&next).await;
+        seen.extend(listed(&page));
+        path = next_page(&page);
+    }
+    let queue = sqlx::query_scalar(
+        "SELECT id FROM disputes WHERE standing <> 'ended' AND lapses_at > $1
+         ORDER BY standing <> 'untaken', lapses_at, id",
+    );
+    let mut queue: Vec<Uuid> = queue.bind(now.millis()).fetch_all(&rig.sql).await.unwrap();
+    // Past the first fifty, those that need a person are on pages of their own.
+    queue.drain(50..views.counts(now).await.unwrap().waiting.try_into().unwrap());
+    assert_eq!(seen, queue);
     assert_eq!(json(&rig, &["report", "--period", "all", "--json"]).await["disputes"], 100_000);
     let several = finish(rig.command().args(["disputes", "show", "ab"])).await;
     assert!(several.code == Some(2) && several.stderr.contains("several ids start with"));

@@ -4,8 +4,10 @@
 
 mod alerts;
 mod backup;
+mod browser;
 mod bus;
 mod captures;
+mod case_file;
 mod cluster;
 mod commands;
 mod commits;
@@ -18,6 +20,7 @@ mod evidence;
 mod faults;
 mod import;
 mod limits;
+mod logins;
 mod observing;
 mod operators;
 mod parsers;

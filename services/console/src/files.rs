@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::header;
@@ -13,11 +14,13 @@ use tregua_view::image_type;
 
 use crate::Site;
 use crate::problem::Problem;
+use crate::visitor::Visitor;
 
 const SANDBOX: &str = "sandbox; default-src 'none'; frame-ancestors 'none'";
 
 pub(crate) async fn serve(
     State(site): State<Arc<Site>>,
+    Extension(visitor): Extension<Visitor>,
     Path((id, message)): Path<(String, String)>,
 ) -> Result<Response, Problem> {
     let id = id.parse().map_err(|_| Problem::NoDispute)?;
@@ -25,6 +28,7 @@ pub(crate) async fn serve(
     let files = site.views.dossier(id).await?.ok_or(Problem::NoDispute)?.files;
     let file = files.iter().find(|file| file.message == message && file.state == FileState::Stored);
     let file = file.ok_or(Problem::NoFile)?;
+    site.visits.record(visitor, id, Some(message));
 
     let (kind, disposition, extension) = match image_type(&file.head) {
         Some(image) => (format!("image/{image}"), "inline", image),

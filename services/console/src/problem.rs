@@ -1,62 +1,89 @@
 //! Why a page cannot be shown, as a page.
 
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use tregua_store::StoreError;
 
+use crate::guesses::LONGEST_WAIT;
+use crate::view::Wording;
+
 #[derive(Debug, thiserror::Error)]
+#[error("{self:?}")]
 pub(crate) enum Problem {
-    #[error(
-        "To turn it on, set TREGUA_CONSOLE_TOKEN to a long random secret, such as the output of \
-         “openssl rand -hex 32”, and restart Tregua."
-    )]
     Off,
-    #[error("There is nothing at this address.")]
     NoPage,
-    #[error("No dispute has this id. Check it, or search by its first few characters.")]
     NoDispute,
-    #[error("This file is not stored. The dispute's page says why.")]
     NoFile,
-    #[error("This address is not valid: {0}.")]
-    Address(String),
-    #[error("The database did not answer. Try again; Tregua's log has the cause.")]
+    /// With the key of the phrase that says what is wrong.
+    Address(&'static str),
+    DeadLink,
+    TooManyGuesses,
+    NoSession,
     Store(#[from] StoreError),
-    #[error("This page could not be drawn. Please report it.")]
     Template(#[from] askama::Error),
+}
+
+/// The keys of a problem's phrases. They travel with the response to where the language is known.
+#[derive(Clone, Copy)]
+struct Keys {
+    title: &'static str,
+    text: &'static str,
 }
 
 #[derive(Template)]
 #[template(path = "problem.html")]
-struct Page<'a> {
-    title: &'a str,
-    problem: &'a Problem,
+struct Page {
+    t: Wording,
+    keys: Keys,
 }
 
 pub(crate) fn html(page: &impl Template) -> Result<Response, Problem> {
     Ok(Html(page.render()?).into_response())
 }
 
+/// Draws the page of a problem, or of a request that axum refused in plain text.
+pub(crate) fn as_page(response: Response, t: Wording) -> Response {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    let is_refusal = response.status().is_client_error()
+        && kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    let refusal = is_refusal.then_some(Keys { title: "wrong_address", text: "problem_request" });
+    let Some(keys) = response.extensions().get().copied().or(refusal) else { return response };
+    let (mut parts, _) = response.into_parts();
+    parts.headers.remove(header::CONTENT_TYPE);
+    parts.headers.remove(header::CONTENT_LENGTH);
+    (parts, Html(Page { t, keys }.render().unwrap_or_default())).into_response()
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let (status, title) = match &self {
-            Problem::Off => (StatusCode::FORBIDDEN, "The console is off"),
-            Problem::NoPage | Problem::NoDispute | Problem::NoFile => {
-                (StatusCode::NOT_FOUND, "Not found")
+        let (status, title, text) = match &self {
+            Problem::Off => (StatusCode::FORBIDDEN, "console_is_off", "problem_off"),
+            Problem::NoPage => (StatusCode::NOT_FOUND, "not_found", "problem_no_page"),
+            Problem::NoDispute => (StatusCode::NOT_FOUND, "not_found", "problem_no_dispute"),
+            Problem::NoFile => (StatusCode::NOT_FOUND, "not_found", "problem_no_file"),
+            Problem::Address(text) => (StatusCode::BAD_REQUEST, "wrong_address", *text),
+            Problem::DeadLink => (StatusCode::FORBIDDEN, "dead_link", "problem_dead_link"),
+            Problem::TooManyGuesses => {
+                (StatusCode::TOO_MANY_REQUESTS, "not_available", "problem_guesses")
             }
-            Problem::Address(_) => (StatusCode::BAD_REQUEST, "Wrong address"),
+            Problem::NoSession => {
+                (StatusCode::SERVICE_UNAVAILABLE, "not_available", "problem_no_session")
+            }
             Problem::Store(error) => {
                 tracing::warn!(%error, "the console cannot read the database");
-                (StatusCode::SERVICE_UNAVAILABLE, "Not available")
+                (StatusCode::SERVICE_UNAVAILABLE, "not_available", "problem_database")
             }
             Problem::Template(error) => {
                 tracing::error!(%error, "the console cannot draw a page");
-                (StatusCode::INTERNAL_SERVER_ERROR, "Not available")
+                (StatusCode::INTERNAL_SERVER_ERROR, "not_available", "problem_drawing")
             }
         };
-        match (Page { title, problem: &self }).render() {
-            Ok(page) => (status, Html(page)).into_response(),
-            Err(_) => (status, self.to_string()).into_response(),
+        let mut response = status.into_response();
+        response.extensions_mut().insert(Keys { title, text });
+        if matches!(self, Problem::TooManyGuesses) {
+            response.headers_mut().insert(header::RETRY_AFTER, LONGEST_WAIT.as_secs().into());
         }
+        response
     }
 }

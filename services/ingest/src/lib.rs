@@ -12,6 +12,7 @@ mod look_up;
 mod outbox;
 mod progress;
 mod relay;
+mod trade_chat;
 mod watch_list;
 
 use std::collections::HashMap;
@@ -22,7 +23,7 @@ use futures::{Stream, StreamExt};
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{LOOK_UP, PROGRESS, WATCH};
+use tregua_bus::subjects::{LOOK_UP, PROGRESS, TRADE_CHAT, WATCH};
 use tregua_bus::{Bus, BusError};
 use tregua_domain::{DisputeId, Input, PubKey, Revision};
 use tregua_mostro::relay::Pool;
@@ -103,15 +104,16 @@ pub async fn run_reloading(
     let (for_relays, for_jobs) = (ingest.clone(), ingest.clone());
     let relays = ingest.pool.run(&ready, move |relay| relay::serve(for_relays.clone(), relay));
     let work = async {
-        let (answered, ..) = tokio::join!(
+        let (answered, read, ..) = tokio::join!(
             bus.answer(&PROGRESS, &stop, |asked| ingest.report(asked)),
+            bus.answer(&TRADE_CHAT, &stop, |asked| ingest.read_trade_chat(asked)),
             bus.work(&LOOK_UP, LOOK_UPS_IN_FLIGHT, &stop, move |job| for_jobs.clone().look_up(job)),
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),
             stop.run_until_cancelled(ingest.warn_of_the_node()),
             stop.run_until_cancelled(reloads.map(|new| ingest.hear(us, new)).collect::<()>()),
         );
-        answered
+        answered.and(read)
     };
     let overdue = async {
         stop.cancelled().await;

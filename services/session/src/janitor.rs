@@ -34,6 +34,7 @@ pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
 /// One case at a time, to leave the database to live disputes. One that fails holds up no other.
 async fn sweep(cases: &Cases, retention: Duration) -> Result<(), StoreError> {
     cases.store.expire_dead_letters(retention).await?;
+    cases.store.expire_visits(retention).await?;
     let mut after = DisputeId::NONE;
     loop {
         let expired = cases.store.expired_cases(retention, after, BATCH).await?;

@@ -6,6 +6,7 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod console;
 mod context;
 mod dead_letters;
 mod evidence;
@@ -17,6 +18,7 @@ mod readings;
 mod reload;
 mod reuse;
 mod timers;
+mod trade_chats;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +26,7 @@ use std::time::Duration;
 use futures::future::{join_all, try_join_all};
 use futures::{FutureExt, Stream};
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
+use tregua_bus::subjects::{CONSOLE, FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input, Rules};
 use tregua_store::{Store, StoreError};
@@ -78,6 +80,8 @@ pub async fn run_reloading(
         let files = bus.answer(&FILE, &stop, |asked| evidence::take_step(&cases, asked));
         let readings = readings::run(&cases, &stop);
         let reuses = reuse::run(&cases, &stop);
+        let writes = bus.answer(&CONSOLE, &stop, |asked| console::write(&store, asked));
+        let chats = trade_chats::follow(&bus, &store, &stop);
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::sweep(&cases, &stop);
         let janitor = janitor::run(&cases, &stop);
@@ -87,6 +91,7 @@ pub async fn run_reloading(
         let workers = [
             inputs.boxed(),
             letters.boxed(),
+            chats.boxed(),
             timers.boxed(),
             fetches.boxed(),
             reuses.boxed(),
@@ -95,7 +100,8 @@ pub async fn run_reloading(
             parked.boxed(),
             reload::run(&cases, reloads, &stop).boxed(),
         ];
-        let answers = [permits.boxed(), lists.boxed(), files.boxed(), readings.boxed()];
+        let answers =
+            [permits.boxed(), lists.boxed(), files.boxed(), readings.boxed(), writes.boxed()];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
     let committing = drained.run_until_cancelled(cases.commit_all(to_commit));

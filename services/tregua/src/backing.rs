@@ -31,13 +31,22 @@ impl<'a> Backing<'a> {
     }
 
     pub(crate) async fn bus(&mut self) -> anyhow::Result<Bus> {
+        Ok(Bus::connect(self.nats_url().await?.expose_secret()).await?)
+    }
+
+    /// As [`Backing::bus`], for a process that can start while NATS is down.
+    pub(crate) async fn optional_bus(&mut self) -> anyhow::Result<Bus> {
+        Ok(Bus::connect_in_background(self.nats_url().await?.expose_secret()).await?)
+    }
+
+    async fn nats_url(&mut self) -> anyhow::Result<SecretString> {
         let dir = &self.config.service.data_dir;
         let url =
             match self.known(self.config.secrets.nats_url()?, || Ok(running_urls(dir)?.nats))? {
                 Some(url) => url,
                 None => self.nats.insert(Nats::start(dir).await?).url().into(),
             };
-        Ok(Bus::connect(url.expose_secret()).await?)
+        Ok(url)
     }
 
     pub(crate) async fn store(&mut self) -> anyhow::Result<Store> {

@@ -14,9 +14,12 @@ use tregua_telemetry::metrics::Scrape;
 
 use crate::service::Health;
 
+const NATS: &str = "nats";
 const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(crate) fn routes(health: Health, console: Option<Console>) -> Router {
+    let console =
+        console.map(|it| it.with_bus(health.bus.clone()).following(health.config.clone()));
     let console = console.zip(health.store.clone()).map(|(console, store)| console.routes(store));
     // Alive means that the process answers. A restart would mend no server's outage.
     Router::new()
@@ -33,7 +36,7 @@ async fn readiness(State(health): State<Health>) -> (StatusCode, String) {
         return (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into());
     }
     let checks = connections(&health).await;
-    let status = if checks.iter().all(|&(_, ok)| ok) {
+    let status = if checks.iter().all(|(name, ok)| *ok || name == NATS && !health.needs_nats) {
         StatusCode::OK
     } else {
         StatusCode::SERVICE_UNAVAILABLE
@@ -77,7 +80,7 @@ async fn metrics(State(health): State<Health>) -> impl IntoResponse {
 }
 
 async fn connections(health: &Health) -> Vec<(String, bool)> {
-    let mut checks = vec![("nats".to_owned(), health.bus.is_connected())];
+    let mut checks = vec![(NATS.to_owned(), health.bus.is_connected())];
     if let Some(store) = &health.store {
         let answers = matches!(timeout(SERVER_TIMEOUT, store.ping()).await, Ok(Ok(())));
         checks.push(("postgresql".into(), answers));

@@ -33,7 +33,7 @@ pub(crate) enum Role {
     Writer,
     /// Signs and publishes (needs the Nostr key)
     Sender,
-    /// Serves the web view (needs PostgreSQL, to read, and TREGUA_CONSOLE_TOKEN)
+    /// Serves the web view (needs PostgreSQL, to read, and TREGUA_CONSOLE_TOKEN or console.url)
     Console,
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct Health {
     pub(crate) store: Option<Store>,
     pub(crate) config: LiveConfig,
     pub(crate) runs_session: bool,
+    /// False for the console alone, which shows cases without it.
+    pub(crate) needs_nats: bool,
     pub(crate) relays: Vec<(Role, watch::Receiver<bool>)>,
     pub(crate) stop: CancellationToken,
 }
@@ -48,7 +50,8 @@ impl<'a> Service<'a> {
         let is_whole = roles.len() == Role::value_variants().len();
         let mut backing = if is_whole { Backing::sole(config) } else { Backing::shared(config) };
 
-        let bus = backing.bus().await?;
+        let needs_nats = roles != [Role::Console];
+        let bus = if needs_nats { backing.bus().await? } else { backing.optional_bus().await? };
         let store = if roles.iter().any(|role| role.uses_database()) {
             Some(backing.store().await?)
         } else {
@@ -62,7 +65,7 @@ impl<'a> Service<'a> {
         let runs_session = roles.contains(&Role::Session);
         let (reloads, config) = watch::channel(Arc::new(config.clone()));
         let stop = CancellationToken::new();
-        let health = Health { bus, store, config, runs_session, relays, stop };
+        let health = Health { bus, store, config, runs_session, needs_nats, relays, stop };
         Ok(Service { health, reloads, backing, prepared, running: JoinSet::new() })
     }
 

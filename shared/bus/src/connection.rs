@@ -36,7 +36,7 @@ pub struct Bus {
     provisioner: Option<StreamProvisioner>,
     resets: watch::Sender<()>,
     closed: CancellationToken,
-    _stream_check: Arc<AbortOnDropHandle<()>>,
+    _stream_check: Option<Arc<AbortOnDropHandle<()>>>,
 }
 
 impl Bus {
@@ -58,8 +58,20 @@ impl Bus {
             provisioner.ensure_all(&jetstream).await?;
         }
         let check = tokio::spawn(check_streams(jetstream.clone(), provisioner, resets.clone()));
-        let _stream_check = Arc::new(AbortOnDropHandle::new(check));
+        let _stream_check = Some(Arc::new(AbortOnDropHandle::new(check)));
         Ok(Bus { client, jetstream, provisioner, resets, closed, _stream_check })
+    }
+
+    /// For a role that can work without NATS. It returns at once, connects when it can, and makes
+    /// no stream.
+    pub async fn connect_in_background(url: &str) -> Result<Bus, BusError> {
+        let Endpoint { servers, address, options, .. } = Endpoint::read(url).await?;
+        let (resets, closed) = (watch::Sender::new(()), CancellationToken::new());
+        let options = report_events(options, resets.clone(), closed.clone());
+        let client = options.retry_on_initial_connect().connect(&servers).await;
+        let client = client.map_err(|cause| BusError::Connect { address, cause })?;
+        let jetstream = jetstream::new(client.clone());
+        Ok(Bus { client, jetstream, provisioner: None, resets, closed, _stream_check: None })
     }
 
     /// A client that has made nothing, and its server's address without the credentials.

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tregua_domain::proof::FileReading;
+use tregua_domain::trade_chat::TradeChat;
 use tregua_domain::turn::{ClassifiedTurn, Turn};
 use tregua_domain::writing::WriteJob;
 use tregua_domain::{
-    Currency, DisputeId, EventId, Input, LookUpJob, MessageId, Permit, PubKey, SendJob, TakeJob,
-    Watch, Words,
+    Currency, DisputeId, EventId, Input, LookUpJob, MessageId, PerParty, Permit, PubKey, SendJob,
+    TakeJob, Time, Watch, Words,
 };
 
 /// Any role → session. [`Input::Feedback`] travels under [`DisputeId::NONE`]: session finds its dispute.
@@ -65,6 +66,12 @@ pub const FILE: Question<(MessageId, FileStep), bool> = Question::new("session",
 /// Reader → session: a step in the reading of a message's file. Like [`FILE`], it is not queued.
 pub const READING: Question<(MessageId, ReadStep), ReadReply> =
     Question::new("session", "tregua.ask.reading");
+/// Session → ingest: what do the relays hold of the traders' own chat? It is not queued, so that
+/// neither the key nor the decrypted lines rest in NATS.
+pub const TRADE_CHAT: Question<ChatRequest, TradeChat> =
+    Question::new("ingest", "tregua.ask.trade-chat");
+/// Console → session: store this for me. The answer is `false` for a link that cannot be used.
+pub const CONSOLE: Question<ConsoleWrite, bool> = Question::new("session", "tregua.ask.console");
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {
@@ -173,6 +180,42 @@ pub enum ReadReply {
     },
     /// The file has been read or deleted, or another reader has it.
     Stop,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ChatRequest {
+    pub key: Words,
+    pub trade_keys: PerParty<PubKey>,
+}
+
+impl ChatRequest {
+    pub fn new(key: Words, trade_keys: PerParty<PubKey>) -> ChatRequest {
+        ChatRequest { key, trade_keys }
+    }
+}
+
+/// A pass is the secret in a browser's cookie.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ConsoleWrite {
+    /// Use up the link with this token.
+    LogIn {
+        link: Words,
+        pass_hash: [u8; 32],
+        lasts: Duration,
+    },
+    LogOut {
+        pass_hash: [u8; 32],
+    },
+    /// Somebody opened the dispute's page, or one of its files. A repeat has the same `id`.
+    Visit {
+        id: i64,
+        at: Time,
+        solver: Option<PubKey>,
+        file: Option<MessageId>,
+    },
 }
 
 /// A message that could not be handled, with the cause.

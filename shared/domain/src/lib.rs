@@ -120,6 +120,11 @@ pub mod time {
     pub use crate::values::{Time, backoff, jitter, spoken};
 }
 
+/// The chat between the buyer and the seller.
+pub mod trade_chat {
+    pub use crate::stored::{TradeChat, TradeLine};
+}
+
 /// A turn on its way through the workers: session → classifier → reply gate → session.
 pub mod turn {
     pub use crate::stored::{Channel, ClassifiedTurn, Provenance, Turn, TurnResult, Utterance};

@@ -12,6 +12,7 @@ mod lift;
 mod outgoing;
 mod public;
 pub mod relay;
+mod trade_chat;
 
 use nostr_sdk::prelude::{Event, PublicKey};
 use tregua_domain::{EventId, PubKey, Time};
@@ -26,6 +27,7 @@ pub use crate::outgoing::{direct_message, take_request};
 pub use crate::public::{
     DISPUTE, Escrow, NODE_INFO, NodeInfo, ORDER, announced_relays, order_currency, revision,
 };
+pub use crate::trade_chat::TradeChatKey;
 
 pub fn public_key(key: PubKey) -> PublicKey {
     PublicKey::from_byte_array(key.0)

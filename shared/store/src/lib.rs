@@ -20,7 +20,9 @@ mod parked;
 mod readings;
 mod retention;
 mod schedule;
+mod trade_chats;
 pub mod views;
+mod visits;
 
 use std::time::Duration;
 
@@ -38,6 +40,8 @@ pub use crate::logins::LOGIN_LINK_LASTS;
 pub use crate::parked::Parked;
 pub use crate::readings::UnreadFile;
 pub use crate::schedule::Due;
+pub use crate::trade_chats::{StoredChat, WantedChat};
+pub use crate::visits::Visit;
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 

@@ -1,15 +1,15 @@
 //! One dispute, whole.
 
 use serde::Serialize;
-use tregua_domain::brief::{self, Occasion, SectionId};
+use tregua_domain::brief::{self, SectionId};
 use tregua_domain::case::Message;
 use tregua_domain::writing::ReviewedBrief;
-use tregua_domain::{Attachment, Case, Language, MessageId, Party, Reason, Time, Words};
-use tregua_store::views::{Dossier, File, FileState, Responsibility};
+use tregua_domain::{Attachment, Case, Language, MessageId, Party, Time, Words, say};
+use tregua_store::views::{Dossier, File, FileState};
 use url::Url;
 
 use crate::image_type;
-use crate::{Event, Fact, Row, facts, rfc3339, sentence, timeline};
+use crate::{Event, Fact, Row, Wording, facts, paragraphs, rfc3339, sentence, timeline};
 
 #[derive(Debug, Serialize)]
 pub struct Dispute {
@@ -83,11 +83,20 @@ pub struct Evidence {
 }
 
 impl Dispute {
-    pub fn of(Dossier { case, standing, audit, files, now }: &Dossier) -> Dispute {
+    pub fn of(dossier: &Dossier) -> Dispute {
+        Dispute::worded(dossier, Wording::default())
+    }
+
+    /// Outside English, the briefs that a model wrote in another language are left out.
+    pub(crate) fn worded(dossier: &Dossier, wording: Wording) -> Dispute {
+        let Dossier { case, standing, audit, files, now } = dossier;
+        let is_readable = |it: &&ReviewedBrief| {
+            wording.is_english() || Wording::of(&it.language).code() == wording.code()
+        };
         let reviewed = |ReviewedBrief { language, at, brief, .. }: &ReviewedBrief| Reviewed {
             language: language.clone(),
             at: *at,
-            brief: Brief::of(brief),
+            brief: Brief::of(brief, wording),
         };
         let attached = case.transcript.iter().filter_map(|it| Some((it, it.attachment()?)));
         let evidence = attached.map(|(message, attachment)| {
@@ -98,15 +107,17 @@ impl Dispute {
                 files.iter().find(|it| it.message == message.id),
             )
         });
+        let brief =
+            case.order().map(|_| brief::Brief::as_it_stands(case, *now, &wording.language()));
         Dispute {
-            row: Row::of(case, *standing, *now),
+            row: Row::of(case, *standing, *now).worded(wording),
             trace_id: case.id.0.simple().to_string(),
-            brief: Brief::now(case, *standing, *now),
-            reviewed_briefs: case.writing.briefs.iter().map(reviewed).collect(),
+            brief: brief.map(|brief| Brief::of(&brief, wording)),
+            reviewed_briefs: case.writing.briefs.iter().filter(is_readable).map(reviewed).collect(),
             chats: Party::BOTH.map(|party| Chat::of(case, party)),
             evidence: evidence.collect(),
             facts: case.session.as_ref().map(|it| facts(&it.facts())).unwrap_or_default(),
-            timeline: timeline::tell(audit),
+            timeline: timeline::tell(audit, wording),
         }
     }
 
@@ -116,33 +127,14 @@ impl Dispute {
 }
 
 impl Brief {
-    /// Its first line, a call to the solvers, is kept only while it holds; so is the escrow's.
-    fn now(case: &Case, standing: Responsibility, now: Time) -> Option<Brief> {
-        let session = case.session.as_ref().filter(|session| session.order.is_some())?;
-        let call = match standing {
-            Responsibility::HandedOff => {
-                session.stage().handoff().map(|it| Occasion::HandedOff(it.reason))
-            }
-            Responsibility::Invited => {
-                session.stage().invitation().map(|it| Occasion::Invited(it.path))
-            }
-            _ => None,
-        };
-        let occasion = call.unwrap_or(Occasion::HandedOff(Reason::Uncertain));
-        let mut brief = Brief::of(&brief::Brief::of(case, occasion, now));
-        brief.summary.drain(..usize::from(call.is_none()));
-        brief
-            .summary
-            .retain(|line| standing != Responsibility::Ended || !line.starts_with("Escrow"));
-        Some(brief)
-    }
-
     /// Without its list of evidence: the files are shown apart, with what became of each.
-    fn of(brief: &brief::Brief) -> Brief {
+    fn of(brief: &brief::Brief, wording: Wording) -> Brief {
         let lines = |text: &str| text.lines().map(|line| Words::from(line).one_line()).collect();
         let sections = brief.sections.iter().filter(|section| section.id != SectionId::Evidence);
-        let sections =
-            sections.map(|it| Part { title: sentence(it.id), lines: lines(it.text.as_str()) });
+        let sections = sections.map(|it| Part {
+            title: sentence(it.id.heading(&wording.language())),
+            lines: lines(it.text.as_str()),
+        });
         Brief { summary: lines(&brief.summary), sections: sections.collect() }
     }
 }
@@ -169,9 +161,7 @@ impl Chat {
 impl Said {
     /// With its line breaks, and with control and direction marks spelt out.
     pub fn paragraphs(&self) -> String {
-        let lines: Vec<_> =
-            self.text.as_str().lines().map(|it| Words::from(it).one_line()).collect();
-        lines.join("\n")
+        paragraphs(&self.text)
     }
 }
 
@@ -198,21 +188,32 @@ impl Evidence {
     }
 
     pub fn name(&self) -> String {
+        self.name_in(Wording::default())
+    }
+
+    pub fn name_in(&self, wording: Wording) -> String {
         Some(self.filename.one_line())
             .filter(|name| !name.trim().is_empty())
-            .unwrap_or("no name".into())
+            .unwrap_or(wording.get("no_name").into())
     }
 
     pub fn outcome(&self) -> String {
-        match (self.state, &self.cause, self.size.unwrap_or(0)) {
-            (FileState::Stored, _, size @ ..1024) => format!("Stored, {size} B"),
-            (FileState::Stored, _, size @ ..1_048_576) => format!("Stored, {} KiB", size / 1024),
-            (FileState::Stored, _, size) => format!("Stored, {:.1} MiB", size as f64 / 1_048_576.0),
-            (FileState::Pending, None, _) => "Being fetched".into(),
-            (FileState::Pending, Some(cause), _) => format!("Trying again: {cause}"),
-            (FileState::Failed, cause, _) => {
-                format!("Not fetched: {}", cause.as_deref().unwrap_or("no cause was given"))
-            }
+        self.outcome_in(Wording::default())
+    }
+
+    pub fn outcome_in(&self, wording: Wording) -> String {
+        let cause = self.cause.as_deref().and_then(|cause| wording.cause(cause));
+        let cause = cause.unwrap_or(wording.get("no_cause").into());
+        let size = match self.size.unwrap_or(0) {
+            size @ ..1024 => format!("{size} B"),
+            size @ ..1_048_576 => format!("{} KiB", size / 1024),
+            size => format!("{:.1} MiB", size as f64 / 1_048_576.0),
+        };
+        match self.state {
+            FileState::Stored => say!(wording, "file_stored", size = size),
+            FileState::Pending if self.cause.is_none() => say!(wording, "file_pending"),
+            FileState::Pending => say!(wording, "file_retried", cause = cause),
+            FileState::Failed => say!(wording, "file_failed", cause = cause),
         }
     }
 }

@@ -6,6 +6,8 @@ use strum::IntoEnumIterator;
 use tregua_domain::MessageId;
 use tregua_domain::facts::{self, FactName, Facts};
 
+use crate::Wording;
+
 #[derive(Debug, Serialize)]
 pub struct Fact {
     pub name: FactName,
@@ -32,6 +34,20 @@ impl Fact {
 
     pub fn shown(&self) -> String {
         self.value.as_str().map_or_else(|| self.value.to_string(), Into::into)
+    }
+
+    /// Its name and value. See [`Wording::is_english`].
+    pub fn in_words(&self, wording: Wording) -> (String, String) {
+        if wording.is_english() {
+            return (self.name.to_string(), self.shown());
+        }
+        let is_a_language = self.name.row().is_some_and(|row| row.options().is_empty());
+        let value = match self.shown() {
+            code if is_a_language && code.len() == 2 => code,
+            _ if is_a_language => wording.get("value_not_yet_clear").into(),
+            name => wording.named("value", name).into(),
+        };
+        (self.name.in_words(&wording.language()).into(), value)
     }
 
     /// Rounded down: nothing short of certain shows as 100%.

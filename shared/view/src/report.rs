@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 use tregua_domain::time::spoken;
-use tregua_domain::{Reason, Status, Time};
+use tregua_domain::{Reason, Status, Time, say};
 use tregua_store::StoreError;
 use tregua_store::views::{Figures, Tally, Views, WAIT_BOUNDS, Wait, Waited};
 
+use crate::Wording;
 use crate::row::ending;
-use crate::sentence;
 
 /// About the disputes that were opened in the period.
 #[derive(Debug, Serialize)]
@@ -65,19 +65,32 @@ pub struct Waits {
 
 impl Report {
     pub async fn read(views: &Views, period: Period) -> Result<Report, StoreError> {
+        Report::read_in(views, period, Wording::default()).await
+    }
+
+    /// With the bars labelled in another language.
+    pub async fn read_in(
+        views: &Views,
+        period: Period,
+        wording: Wording,
+    ) -> Result<Report, StoreError> {
         let since = period.start(views.now().await?);
         let Figures { tallies, mut waits } = views.figures(since).await?;
         let count = |wanted: &dyn Fn(&Tally) -> bool| -> u64 {
             tallies.iter().filter(|tally| wanted(tally)).map(|tally| tally.count).sum()
         };
         let ended = Status::iter().filter(|status| status.is_ended()).map(|status| {
-            (status.to_string(), ending(status).into(), count(&|it| it.status == status))
+            (status.to_string(), ending(status, wording).into(), count(&|it| it.status == status))
         });
         let open =
-            ("open".into(), ending(Status::Initiated).into(), count(&|it| !it.status.is_ended()));
+            ("open".into(), wording.get("still_open").into(), count(&|it| !it.status.is_ended()));
         let mut reasons: Vec<_> = Reason::iter()
             .map(|reason| {
-                (reason.to_string(), sentence(reason), count(&|it| it.handoff == Some(reason)))
+                (
+                    reason.to_string(),
+                    wording.reason(reason),
+                    count(&|it| it.handoff == Some(reason)),
+                )
             })
             .filter(|&(.., count)| count > 0)
             .collect();
@@ -95,20 +108,18 @@ impl Report {
             handed_off: count(&|it| it.handoff.is_some()),
             outcomes: chart(ended.chain([open]).collect()),
             handoff_reasons: chart(reasons),
-            waits: waits.iter().map(Waits::of).collect(),
+            waits: waits.iter().map(|it| Waits::of(it, wording)).collect(),
         })
     }
 }
 
 impl Period {
     pub fn label(self) -> &'static str {
-        match self {
-            Period::Day => "24 hours",
-            Period::Week => "7 days",
-            Period::Month => "30 days",
-            Period::Year => "365 days",
-            Period::All => "All time",
-        }
+        self.label_in(Wording::default())
+    }
+
+    pub fn label_in(self, wording: Wording) -> &'static str {
+        wording.named("period", self)
     }
 
     fn start(self, now: Time) -> Time {
@@ -134,13 +145,9 @@ impl FromStr for Period {
 }
 
 impl Waits {
-    fn of(waited: &Waited) -> Waits {
-        let bounds = WAIT_BOUNDS.map(spoken);
-        let between = bounds.windows(2).map(|pair| pair.join(" to "));
-        let [first, .., last] = &bounds;
-        let labels =
-            [format!("under {first}")].into_iter().chain(between).chain([format!("over {last}")]);
-        let spread = labels.zip(waited.buckets).map(|(label, count)| (label.clone(), label, count));
+    fn of(waited: &Waited, wording: Wording) -> Waits {
+        let bars = ranges(Wording::default()).into_iter().zip(ranges(wording)).zip(waited.buckets);
+        let spread = bars.map(|((name, label), count)| (name, label, count));
         Waits {
             wait: waited.wait,
             count: waited.buckets.iter().sum(),
@@ -151,18 +158,36 @@ impl Waits {
     }
 
     pub fn title(&self) -> &'static str {
-        match self.wait {
-            Wait::OpeningToGreeting => "From opening to Tregua's first message",
-            Wait::OpeningToHandoff => "From opening to handoff",
-            Wait::HandoffToSolver => "From handoff to a solver taking it",
-            Wait::OpeningToEnd => "From opening to the end",
-        }
+        self.title_in(Wording::default())
+    }
+
+    pub fn title_in(&self, wording: Wording) -> &'static str {
+        wording.get(match self.wait {
+            Wait::OpeningToGreeting => "wait_opening_to_greeting",
+            Wait::OpeningToHandoff => "wait_opening_to_handoff",
+            Wait::HandoffToSolver => "wait_handoff_to_solver",
+            Wait::OpeningToEnd => "wait_opening_to_end",
+        })
     }
 
     pub fn summary(&self) -> String {
-        let [median, p90] = [self.median_secs, self.p90_secs].map(Duration::from_secs).map(spoken);
-        format!("median {median}, 90% within {p90}")
+        self.summary_in(Wording::default())
     }
+
+    pub fn summary_in(&self, wording: Wording) -> String {
+        let [median, p90] = [self.median_secs, self.p90_secs].map(Duration::from_secs).map(spoken);
+        say!(wording, "wait_summary", median = median, p90 = p90)
+    }
+}
+
+/// The ranges between [`WAIT_BOUNDS`], and the two beyond them.
+fn ranges(wording: Wording) -> Vec<String> {
+    let bounds = WAIT_BOUNDS.map(spoken);
+    let between =
+        bounds.windows(2).map(|pair| say!(wording, "range", from = pair[0], to = pair[1]));
+    let [first, .., last] = &bounds;
+    let (under, over) = (say!(wording, "under", wait = first), say!(wording, "over", wait = last));
+    [under].into_iter().chain(between).chain([over]).collect()
 }
 
 /// From each bar's name, label and count.

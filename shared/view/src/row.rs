@@ -3,10 +3,10 @@
 use serde::Serialize;
 use tregua_domain::rules::ESCROW_MARGIN;
 use tregua_domain::time::spoken;
-use tregua_domain::{Case, DisputeId, Reason, SessionState, Status, Time};
+use tregua_domain::{Case, DisputeId, Reason, SessionState, Status, Time, say};
 use tregua_store::views::Responsibility;
 
-use crate::{rfc3339, sentence};
+use crate::{Wording, rfc3339};
 
 #[derive(Debug, Serialize)]
 pub struct Row {
@@ -29,6 +29,8 @@ pub struct Row {
     now: Time,
     #[serde(skip)]
     handed_off_at: Option<Time>,
+    #[serde(skip)]
+    wording: Wording,
 }
 
 impl Row {
@@ -48,7 +50,13 @@ impl Row {
             escrow_is_assumed: case.order().and_then(|order| order.escrow_ends_at).is_none(),
             now,
             handed_off_at: handoff.map(|handoff| handoff.at),
+            wording: Wording::default(),
         }
+    }
+
+    /// The same row, whose methods answer in another language.
+    pub fn worded(self, wording: Wording) -> Row {
+        Row { wording, ..self }
     }
 
     pub fn all(cases: &[(Case, Responsibility)], now: Time) -> Vec<Row> {
@@ -60,36 +68,42 @@ impl Row {
     }
 
     pub fn headline(&self) -> &'static str {
-        match self.standing {
-            Responsibility::Untaken | Responsibility::HandedOff => "Needs a person",
-            Responsibility::Mediating | Responsibility::Invited => "With Tregua",
-            Responsibility::WithSolver => "With a solver",
-            Responsibility::Ended => "Ended",
-        }
+        self.wording.get(match self.standing {
+            Responsibility::Untaken | Responsibility::HandedOff => "needs_a_person",
+            Responsibility::Mediating | Responsibility::Invited => "with_tregua",
+            Responsibility::WithSolver => "with_a_solver",
+            Responsibility::Ended => "ended",
+        })
     }
 
     pub fn detail(&self) -> String {
-        let reason = self.handoff_reason.map(sentence);
+        let wording = self.wording;
+        let reason = self.handoff_reason.map(|reason| wording.reason(reason));
         match self.standing {
-            Responsibility::Untaken => "Nobody has taken it".into(),
+            Responsibility::Untaken => wording.get("untaken").into(),
             Responsibility::HandedOff => {
                 let waited = spoken(self.now.since(self.handed_off_at.unwrap_or(self.now)));
-                format!("{}, waiting {waited}", reason.unwrap_or_default())
+                say!(wording, "waiting", reason = reason.unwrap_or_default(), waited = waited)
             }
-            Responsibility::Mediating => "Asking the parties".into(),
-            Responsibility::Invited => "Invited to settle it".into(),
-            Responsibility::WithSolver => reason.unwrap_or_else(|| "Taken with no handoff".into()),
-            Responsibility::Ended => ending(self.status).into(),
+            Responsibility::Mediating => wording.get("mediating").into(),
+            Responsibility::Invited => wording.get("invited").into(),
+            Responsibility::WithSolver => reason.unwrap_or_else(|| say!(wording, "no_handoff")),
+            Responsibility::Ended => ending(self.status, wording).into(),
         }
     }
 
     pub fn escrow(&self) -> Option<String> {
         let left = spoken(std::time::Duration::from_secs(self.escrow_secs_left?));
         Some(match self.escrow_secs_left? {
-            0 => "probably lapsed".into(),
-            _ if self.escrow_is_assumed => format!("up to {left}"),
+            0 => self.wording.get("probably_lapsed").into(),
+            _ if self.escrow_is_assumed => say!(self.wording, "up_to", left = left),
             _ => left,
         })
+    }
+
+    /// Such as `12 min ago`.
+    pub fn opened_ago(&self) -> String {
+        self.wording.ago(&self.opened_at, &self.now)
     }
 
     pub fn age(&self) -> String {
@@ -110,12 +124,6 @@ impl Row {
     }
 }
 
-pub(crate) fn ending(status: Status) -> &'static str {
-    match status {
-        Status::Released => "The seller released",
-        Status::CooperativelyCanceled => "The parties cancelled",
-        Status::Settled => "A solver paid the buyer",
-        Status::SellerRefunded => "A solver refunded the seller",
-        Status::Initiated | Status::InProgress => "Still open",
-    }
+pub(crate) fn ending(status: Status, wording: Wording) -> &'static str {
+    if status.is_ended() { wording.named("ending", status) } else { wording.get("still_open") }
 }

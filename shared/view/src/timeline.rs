@@ -1,4 +1,7 @@
-//! The audit trail in plain English: what happened, and why.
+//! The audit trail in plain words: what happened, and why.
+//!
+//! Some entries hold English text that no catalog has, such as a model's reason for a silence.
+//! Other languages leave that detail out.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +13,13 @@ use tregua_domain::policy::Decision;
 use tregua_domain::review::Status;
 use tregua_domain::turn::TurnResult;
 use tregua_domain::writing::Document;
-use tregua_domain::{DeliveryId, Holder, MessageId, Party, Path, Reason, Recipient, Time, Words};
+use tregua_domain::{
+    DeliveryId, Holder, MessageId, Party, Path, Reason, Recipient, Time, Words, say,
+};
 use tregua_store::views::Entry;
 
 use crate::row::ending;
-use crate::{facts, rfc3339, sentence};
+use crate::{Wording, facts, rfc3339, sentence};
 
 #[derive(Debug, Serialize)]
 pub struct Event {
@@ -28,21 +33,22 @@ pub struct Event {
     pub is_routine: bool,
 }
 
-pub(crate) fn tell(audit: &[Entry]) -> Vec<Event> {
+pub(crate) fn tell(audit: &[Entry], wording: Wording) -> Vec<Event> {
     let mut recipients = BTreeMap::new();
     let event = |Entry { at, entry }: &Entry| {
         let known = Audit::deserialize(entry).ok();
-        let story = known.as_ref().and_then(story);
+        let story = known.as_ref().and_then(|audit| story(audit, wording));
         let is_routine = story.is_none();
-        let text =
-            story.or_else(|| routine(known.as_ref()?, &recipients)).unwrap_or_else(|| plain(entry));
+        let text = story.or_else(|| routine(known.as_ref()?, &recipients, wording));
+        let text = text.or_else(|| wording.is_english().then(|| plain(entry)));
+        let text = text.unwrap_or_else(|| say!(wording, "step_other"));
         let mut message = None;
         match known {
             Some(Audit::Said { delivery, party, .. }) => {
-                drop(recipients.insert(delivery, format!("the {party}")))
+                drop(recipients.insert(delivery, to_party(party, wording)))
             }
             Some(Audit::Told { delivery, to, .. }) => {
-                drop(recipients.insert(delivery, recipient(to)))
+                drop(recipients.insert(delivery, recipient(to, wording)))
             }
             Some(Audit::PartyWrote { message: id, .. }) => message = Some(id),
             _ => {}
@@ -54,96 +60,82 @@ pub(crate) fn tell(audit: &[Entry]) -> Vec<Event> {
     audit.iter().map(event).collect()
 }
 
-fn story(audit: &Audit) -> Option<String> {
+fn story(audit: &Audit, t: Wording) -> Option<String> {
+    let cause = |stored: &str| {
+        let cause = t.cause(stored.trim_end_matches('.'));
+        cause.map(|cause| format!(": {cause}")).unwrap_or_default()
+    };
     Some(match audit {
-        Audit::Detected { status } => format!("Tregua saw the dispute, as “{status}”."),
-        Audit::Reopened => "The node reopened the dispute.".into(),
-        Audit::Taken { by: Holder::Tregua } => {
-            "Tregua took the dispute, to ask both parties.".into()
-        }
-        Audit::Taken { by: Holder::Human } => {
-            "A solver took the dispute. Tregua stopped writing to the parties.".into()
-        }
-        Audit::Resolved { status } => format!("{}, and the dispute ended.", ending(*status)),
-        Audit::Abandoned => {
-            "Reminders stopped: nobody took it within seven days of the escrow's end.".into()
-        }
+        Audit::Detected { status } => say!(t, "step_detected", status = t.named("status", status)),
+        Audit::Reopened => say!(t, "step_reopened"),
+        Audit::Taken { by: Holder::Tregua } => say!(t, "step_taken"),
+        Audit::Taken { by: Holder::Human } => say!(t, "step_taken_over"),
+        Audit::Resolved { status } => say!(t, "step_resolved", ending = ending(*status, t)),
+        Audit::Abandoned => say!(t, "step_abandoned"),
         Audit::TransitionRefused { from, to } => {
-            format!("Refused a move from {from} to {to}. This is a bug in Tregua.")
+            say!(t, "step_move_refused", from = t.named("state", from), to = t.named("state", to))
         }
-        Audit::TakeFailed { because } => {
-            format!("Could not take the dispute: {}.", because.trim_end_matches('.'))
-        }
-        Audit::HoldInDoubt => {
-            "A solver may have taken over, so messages to the parties waited for the node's word."
-                .into()
-        }
-        Audit::PartyWrote { party, .. } => format!("The {party} wrote."),
-        Audit::TurnRead { result, stale } => reading(result, *stale),
-        Audit::Decided { decision, label, .. } => decided(*decision, *label),
+        Audit::TakeFailed { because } => say!(t, "step_take_failed", cause = cause(because)),
+        Audit::HoldInDoubt => say!(t, "step_hold_in_doubt"),
+        Audit::PartyWrote { party, .. } => say!(t, "step_wrote", party = t.party(party)),
+        Audit::TurnRead { result, stale } => reading(result, *stale, t),
+        Audit::Decided { decision, label, .. } => decided(*decision, *label, t),
         Audit::Silent { party, because } => {
-            format!("No reply to the {party}: {}.", because.trim_end_matches('.'))
+            say!(t, "step_silent", party = t.party(party), cause = cause(because))
         }
-        Audit::TimedOut { party } => {
-            format!("Stopped waiting for the {party}, who let a question and its reminder pass.")
-        }
-        Audit::HandedOff { reason } => {
-            format!("Handed off to the solvers, because {}.", because(*reason))
-        }
+        Audit::TimedOut { party } => say!(t, "step_timed_out", party = t.party(party)),
+        Audit::HandedOff { reason } => say!(t, "step_handed_off", because = because(*reason, t)),
         Audit::DraftStarted { document: Document::Brief, language, .. } => {
-            format!("Asked the model for a brief ({language}).")
+            say!(t, "step_draft_brief", language = language)
         }
         Audit::DraftStarted { document: Document::Question { party, .. }, .. } => {
-            format!("Asked the model to word a question to the {party}.")
+            say!(t, "step_draft_question", party = t.party(party))
         }
         Audit::DraftReviewed { status, .. } => match status {
-            Status::Clean => "The review of the model's draft found no fault.".into(),
-            Status::NeedsReview => "The review of the model's draft left a finding open.".into(),
-            Status::Unchecked => "The review of the model's draft did not finish.".into(),
+            Status::Clean => say!(t, "step_review_clean"),
+            Status::NeedsReview => say!(t, "step_review_open"),
+            Status::Unchecked => say!(t, "step_review_unfinished"),
         },
-        Audit::DraftDiscarded { .. } => {
-            "Dropped the model's draft, because the case had moved on.".into()
-        }
+        Audit::DraftDiscarded { .. } => say!(t, "step_draft_dropped"),
         Audit::Said { party, lines, .. } => {
-            let lines: Vec<_> = lines.iter().map(|&line| line.gist()).collect();
-            format!("Wrote to the {party}: {}.", lines.join("; "))
+            let lines: Vec<_> = lines.iter().map(|&line| line.in_words(&t.language())).collect();
+            say!(t, "step_said", party = t.party(party), lines = lines.join("; "))
         }
         Audit::Told { to, subject, brief: true, .. } => {
-            format!("Briefed {}: “{subject}”.", recipient(*to))
+            let subject = in_english(format!(": “{subject}”"), t);
+            say!(t, "step_briefed", to = recipient(*to, t), subject = subject)
         }
-        Audit::DeadLettered => {
-            "Tregua failed to handle a message, and kept it as a dead letter.".into()
+        Audit::DeadLettered => say!(t, "step_dead_letter"),
+        Audit::Erased => say!(t, "step_erased"),
+        Audit::Feedback { fact, .. } if t.is_english() => say!(t, "step_feedback", fact = fact),
+        Audit::Feedback { fact, .. } => {
+            say!(t, "step_feedback", fact = fact.in_words(&t.language()))
         }
-        Audit::Erased => "The retention period ended. Messages and files were deleted.".into(),
-        Audit::Feedback { fact, .. } => format!("A solver reported {fact} as wrong."),
         _ => return None,
     })
 }
 
-fn routine(audit: &Audit, recipients: &BTreeMap<DeliveryId, String>) -> Option<String> {
-    let message = |id: &DeliveryId| {
-        format!("the message to {}", recipients.get(id).map_or("someone", String::as_str))
-    };
+fn routine(audit: &Audit, recipients: &BTreeMap<DeliveryId, String>, t: Wording) -> Option<String> {
+    let to = |id: &DeliveryId| recipients.get(id).map_or(t.get("to_someone"), String::as_str);
     Some(match audit {
-        Audit::SessionOpened { session } => format!("Opened session {session}."),
-        Audit::Transition { from, to, .. } => format!("The session went from {from} to {to}."),
-        Audit::TakeRequested { .. } => "Prepared to ask the node for the dispute.".into(),
-        Audit::TakeSent { .. } => "Asked the node for the dispute.".into(),
-        Audit::TurnStarted { attempt: 1, .. } => {
-            "Sent the unread messages to the classifier.".into()
+        Audit::SessionOpened { session } => say!(t, "step_session", session = session),
+        Audit::Transition { from, to, .. } => {
+            say!(t, "step_move", from = t.named("state", from), to = t.named("state", to))
         }
-        Audit::TurnStarted { attempt, .. } => {
-            format!("The classifier had not answered; attempt {attempt}.")
+        Audit::TakeRequested { .. } => say!(t, "step_take_prepared"),
+        Audit::TakeSent { .. } => say!(t, "step_take_sent"),
+        Audit::TurnStarted { attempt: 1, .. } => say!(t, "step_turn"),
+        Audit::TurnStarted { attempt, .. } => say!(t, "step_turn_again", attempt = attempt),
+        Audit::Invited { path } => say!(t, "step_invited", path = t.named("path", path)),
+        Audit::Told { to, subject, .. } => {
+            let subject = in_english(format!(": “{subject}”"), t);
+            say!(t, "step_told", to = recipient(*to, t), subject = subject)
         }
-        Audit::Invited { path } => format!("The invitation rests on {path}."),
-        Audit::Told { to, subject, .. } => format!("Told {}: “{subject}”.", recipient(*to)),
-        Audit::Delivered { delivery } => format!("A relay accepted {}.", message(delivery)),
-        Audit::Undelivered { delivery } => format!("No relay accepted {}.", message(delivery)),
-        Audit::Cancelled { delivery } => {
-            format!("Cancelled {} before a relay accepted it.", message(delivery))
-        }
+        Audit::Delivered { delivery } => say!(t, "step_delivered", to = to(delivery)),
+        Audit::Undelivered { delivery } => say!(t, "step_undelivered", to = to(delivery)),
+        Audit::Cancelled { delivery } => say!(t, "step_cancelled", to = to(delivery)),
         Audit::Ignored { input, because } => {
-            format!("Ignored an input ({input}), because {because}.")
+            say!(t, "step_ignored", why = in_english(format!(" ({input}), because {because}"), t))
         }
         _ => return None,
     })
@@ -160,37 +152,39 @@ fn plain(entry: &Value) -> String {
     format!("{}.{}", sentence(entry["kind"].as_str().unwrap_or("entry")), shown.collect::<String>())
 }
 
-fn reading(result: &TurnResult, stale: bool) -> String {
+fn reading(result: &TurnResult, stale: bool, t: Wording) -> String {
     let readings = Facts::from_fn(|party| result.readings[party].clone().unwrap_or_default());
     let stated = facts(&readings).into_iter().filter(|fact| fact.is_stated());
-    let stated: Vec<_> = stated.map(|fact| format!("{} = {}", fact.name, fact.shown())).collect();
-    let found = if stated.is_empty() { "no clear statement".into() } else { stated.join(", ") };
-    let late =
-        if stale { " A newer message had come, so this could only warn or hand off." } else { "" };
-    format!("The classifier ({}) read: {found}.{late}", result.provenance.classifier)
+    let stated =
+        stated.map(|fact| fact.in_words(t)).map(|(name, value)| format!("{name} = {value}"));
+    let found = Some(stated.collect::<Vec<_>>().join(", ")).filter(|found| !found.is_empty());
+    say!(
+        t,
+        if stale { "step_read_late" } else { "step_read" },
+        classifier = in_english(format!(" ({})", result.provenance.classifier), t),
+        found = found.as_deref().unwrap_or(t.get("nothing_stated")),
+    )
 }
 
-fn decided(decision: Decision, label: Label) -> String {
+fn decided(decision: Decision, label: Label, t: Wording) -> String {
     match decision {
-        Decision::HandOff(_) => format!("Decided to hand off. The case reads as: {}.", sentence(label).to_lowercase()),
-        Decision::Invite(Path::PaymentArrived) => {
-            "Decided to invite both to finish, because the seller confirmed that the payment arrived.".into()
-        }
-        Decision::Invite(Path::PaymentNotSent) => {
-            "Decided to answer the buyer alone, who says that the payment was not sent.".into()
-        }
+        Decision::HandOff(_) => say!(t, "step_will_hand_off", label = t.named("label", label)),
+        Decision::Invite(Path::PaymentArrived) => say!(t, "step_will_invite_both"),
+        Decision::Invite(Path::PaymentNotSent) => say!(t, "step_will_answer_buyer"),
         Decision::Ask(questions) => {
-            let ask = |party| Some(format!("the {party} ({})", questions[party]?.gist()));
+            let about = |party| Some(questions[party]?.in_words(&t.language()));
+            let ask = |party| Some(format!("{} ({})", to_party(party, t), about(party)?));
             let asked: Vec<_> = Party::BOTH.into_iter().filter_map(ask).collect();
-            format!("Decided to ask {}, because that is not yet known for sure.", asked.join(" and "))
+            say!(t, "step_will_ask", whom = asked.join(t.get("and")))
         }
-        Decision::Wait => "Decided to wait: an answer, a newer message or the parties' own move is pending.".into(),
-        Decision::Hold => "Nothing is left to ask. Decided to give the parties some time before a handoff.".into(),
+        Decision::Wait => say!(t, "step_will_wait"),
+        Decision::Hold => say!(t, "step_will_hold"),
     }
 }
 
-fn because(reason: Reason) -> &'static str {
+fn because(reason: Reason, t: Wording) -> &'static str {
     match reason {
+        _ if !t.is_english() => reason.in_words(&t.language()),
         Reason::HumanRequested => "a party asked for a person",
         Reason::BuyerWithdrew => "the buyer has not paid, and will not",
         Reason::FraudSignal => "a party reported or showed a sign of fraud",
@@ -212,13 +206,22 @@ fn because(reason: Reason) -> &'static str {
     }
 }
 
-fn recipient(to: Recipient) -> String {
+/// Whom a message is for, with any preposition that the language needs.
+fn recipient(to: Recipient, t: Wording) -> String {
     let key: String = to.key().to_string().chars().take(8).collect();
     match to {
-        Recipient::Party { party, .. } => format!("the {party}"),
-        Recipient::Solver { .. } => format!("solver {key}"),
-        Recipient::Observer { .. } => format!("observer {key}"),
+        Recipient::Party { party, .. } => to_party(party, t),
+        Recipient::Solver { .. } => say!(t, "to_solver", key = key),
+        Recipient::Observer { .. } => say!(t, "to_observer", key = key),
     }
+}
+
+fn to_party(party: Party, t: Wording) -> String {
+    say!(t, "to_party", party = t.party(&party))
+}
+
+fn in_english(detail: String, t: Wording) -> String {
+    if t.is_english() { detail } else { String::new() }
 }
 
 #[cfg(test)]
@@ -227,10 +230,22 @@ mod tests {
 
     use super::*;
 
+    fn told(entry: &Value, language: &str) -> String {
+        let entry = Entry { at: Time::default(), entry: entry.clone() };
+        tell(&[entry], Wording::of(&language.into())).remove(0).text
+    }
+
     #[test]
     fn an_entry_from_a_newer_version_is_shown_by_its_name_and_fields() {
         let entry = json!({"kind": "fee_waived", "because": "a\nb", "rounds": 2, "more": {"x": 1}});
-        let told = tell(&[Entry { at: Time::default(), entry }]);
-        assert_eq!(told[0].text, "Fee waived. Because: a↵b. Rounds: 2.");
+        assert_eq!(told(&entry, "en"), "Fee waived. Because: a↵b. Rounds: 2.");
+        assert_eq!(told(&entry, "es"), "Otro paso interno.");
+    }
+
+    #[test]
+    fn a_models_english_reason_is_left_out_of_another_language() {
+        let entry = json!({"kind": "silent", "party": "buyer", "because": "It is small talk."});
+        assert_eq!(told(&entry, "en"), "No reply to the buyer: It is small talk.");
+        assert_eq!(told(&entry, "pt"), "Sem resposta ao comprador.");
     }
 }

@@ -71,6 +71,19 @@ impl Reader {
         self.connection.fetch(filter).await
     }
 
+    /// About the newest `most` events of a filter with no authors, oldest first, and whether the
+    /// relay may hold more.
+    pub(crate) async fn newest(
+        &self,
+        filter: Filter,
+        most: usize,
+    ) -> Result<(Vec<Event>, bool), RelayError> {
+        let mut read = self.read(filter, most);
+        let events = read.next().await?.unwrap_or_default();
+        let has_more = read.crowded || events.len() >= most;
+        Ok((events, has_more))
+    }
+
     pub(super) fn read(&self, filter: Filter, most: usize) -> Read<'_> {
         Read { reader: self, parts: [filter].into(), most, crowded: false }
     }

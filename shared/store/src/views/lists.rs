@@ -11,6 +11,11 @@ use uuid::Uuid;
 use super::Views;
 use crate::StoreError;
 
+/// The query of [`Views::find_by_order`]: `$1` and `$2` bound the order's id, and `$3` is the limit.
+pub const BY_ORDER: &str = "SELECT state, to_jsonb(standing) FROM disputes
+    WHERE (state #>> '{session,order,id}')::uuid BETWEEN $1 AND $2
+    ORDER BY (state #>> '{session,order,id}')::uuid LIMIT $3";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum List {
     /// Open, with escrow time left; the least first.
@@ -105,18 +110,35 @@ impl Views {
         prefix: &str,
         limit: u16,
     ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
+        let sql = "SELECT state, to_jsonb(standing) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3";
+        self.starting_with(sql, prefix, limit).await
+    }
+
+    /// As [`Views::find`], by the id of the dispute's order. The node gives that with a take.
+    pub async fn find_by_order(
+        &self,
+        prefix: &str,
+        limit: u16,
+    ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
+        self.starting_with(BY_ORDER, prefix, limit).await
+    }
+
+    async fn starting_with(
+        &self,
+        sql: &'static str,
+        prefix: &str,
+        limit: u16,
+    ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
         let digits = prefix.trim().replace('-', "");
         let bounds =
             [format!("{digits:0<32}"), format!("{digits:f<32}")].map(|id| id.parse::<Uuid>());
         let [Ok(first), Ok(last)] = bounds else { return Ok(Vec::new()) };
-        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(
-            "SELECT state, to_jsonb(standing) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3",
-        )
-        .bind(first)
-        .bind(last)
-        .bind(i64::from(limit))
-        .fetch_all(&self.pool)
-        .await?;
+        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(sql)
+            .bind(first)
+            .bind(last)
+            .bind(i64::from(limit))
+            .fetch_all(&self.pool)
+            .await?;
         Ok(rows.into_iter().map(|(case, standing)| (case.0, standing.0)).collect())
     }
 }

@@ -12,7 +12,9 @@ use tregua_domain::Time;
 
 pub use self::dossier::{Dossier, Entry, File, FileState};
 pub use self::levels::Levels;
-pub use self::lists::{Counts, Cursor, List, Page, Responsibility, Responsibility as Standing};
+pub use self::lists::{
+    BY_ORDER, Counts, Cursor, List, Page, Responsibility, Responsibility as Standing,
+};
 pub use self::report::{Figures, Tally, WAIT_BOUNDS, Wait, Waited};
 use crate::{Store, StoreError};
 
@@ -39,5 +41,20 @@ impl Views {
     pub async fn now(&self) -> Result<Time, StoreError> {
         let now: DateTime<Utc> = sqlx::query_scalar("SELECT now()").fetch_one(&self.pool).await?;
         Ok(now.into())
+    }
+}
+
+/// Reads as empty a table that is not migrated yet, or that came after this user's grants.
+pub(crate) fn if_granted<T: Default>(
+    read: Result<T, impl Into<StoreError>>,
+) -> Result<T, StoreError> {
+    const NO_TABLE_OR_GRANT: [&str; 2] = ["42P01", "42501"];
+    match read.map_err(Into::into) {
+        Err(StoreError::Unavailable(sqlx::Error::Database(refusal)))
+            if refusal.code().is_some_and(|code| NO_TABLE_OR_GRANT.contains(&&*code)) =>
+        {
+            Ok(T::default())
+        }
+        other => other,
     }
 }

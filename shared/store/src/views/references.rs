@@ -4,7 +4,7 @@ use sqlx::types::Json;
 use tregua_domain::Case;
 use tregua_domain::proof::Reference;
 
-use super::{Responsibility, Views};
+use super::{Responsibility, Views, if_granted};
 use crate::StoreError;
 use crate::hashes::HashKey;
 
@@ -16,7 +16,10 @@ impl Views {
         limit: u16,
     ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
         let Some(reference) = Reference::parse(text) else { return Ok(Vec::new()) };
-        let hash = HashKey::load(&self.pool).await?.reference(&reference);
+        let Some(key) = if_granted(HashKey::load(&self.pool).await.map(Some))? else {
+            return Ok(Vec::new());
+        };
+        let hash = key.reference(&reference);
         let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(
             "SELECT state, to_jsonb(standing) FROM disputes
              WHERE id = ANY (ARRAY (SELECT dispute_id FROM proof_hashes WHERE hash = $1))

@@ -2,6 +2,7 @@
 
 mod export;
 mod show;
+mod visits;
 
 use std::fmt::Write;
 
@@ -10,7 +11,7 @@ use anyhow::{Context, bail};
 use serde::Serialize;
 use serde_json::json;
 use tregua_store::views::{Cursor, Dossier, List, Views};
-use tregua_view::{Dispute, Row};
+use tregua_view::{CaseFile, Row, Wording};
 
 pub(super) use self::show::section;
 use crate::backing::Backing;
@@ -35,13 +36,21 @@ pub(crate) struct Options {
 enum Action {
     /// List disputes, the newest first
     List(Listing),
-    /// Show a dispute's brief, evidence, facts, conversations and timeline
+    /// Show a dispute's brief, evidence, findings, facts, conversations and timeline
     Show {
         /// The dispute's id, or enough of its start to be unique
         id: String,
         /// Include the routine steps in the timeline
         #[arg(long)]
         every_step: bool,
+    },
+    /// List who opened which dispute and file in the console, the latest first
+    Visits {
+        /// Only for this dispute: its id, or enough of its start to be unique
+        id: Option<String>,
+        /// How many, up to 100000
+        #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        limit: u32,
     },
     /// Write a dispute as one JSON line for `tregua eval`
     Export {
@@ -76,12 +85,20 @@ pub(crate) async fn run(Options { action, installation, json }: Options) -> anyh
     with_views(&installation, async |views| match action {
         Action::List(listing) => list(views, &listing, json).await,
         Action::Show { id, every_step } => {
-            let dispute = Dispute::of(&dossier(views, &id).await?);
+            let case =
+                CaseFile::read(views, &dossier(views, &id).await?, Wording::default()).await?;
             if json {
-                return print_json(&dispute);
+                return print_json(&case);
             }
-            show::print(&dispute, every_step);
+            show::print(&case, every_step);
             Ok(())
+        }
+        Action::Visits { id, limit } => {
+            let to = match id {
+                Some(id) => Some(dossier(views, &id).await?.case.id),
+                None => None,
+            };
+            visits::print(&views.visits(to, limit).await?, json)
         }
         Action::Export { id, expect } => {
             print_json(&export::line(&dossier(views, &id).await?, expect)?)

@@ -2,14 +2,17 @@
 
 use anstream::println;
 use anstyle::Style;
-use tregua_view::{Brief, Chat, Dispute, Reviewed};
+use tregua_view::{Brief, CaseFile, Chat, Reviewed, TradersChat};
 
-pub(super) fn print(dispute: &Dispute, every_step: bool) {
-    let row = &dispute.row;
+pub(super) fn print(case: &CaseFile, every_step: bool) {
+    let (dispute, row) = (&case.dispute, &case.dispute.row);
     println!("Dispute {}\n{}: {}.", row.id, row.headline(), row.detail());
     println!("Opened at {}, {} ago.", row.opened_at.date_and_clock(), row.age());
     if let Some(left) = row.escrow() {
         println!("Escrow left, estimated: {left}.");
+    }
+    if let Some(order) = &case.order_id {
+        println!("Order id: {order}");
     }
     println!("Trace id: {}", dispute.trace_id);
 
@@ -27,7 +30,19 @@ pub(super) fn print(dispute: &Dispute, every_step: bool) {
         let (outcome, place) = (file.outcome(), place.unwrap_or_default());
         format!("{} {}: {outcome}{place}. Named “{}”", file.message, file.party, file.name())
     });
-    section("Evidence", files);
+    let typed = case.typed_references.iter().map(|it| {
+        let references: Vec<_> = it.references.iter().map(|it| it.one_line()).collect();
+        format!("{} {} typed: {}", it.message, it.party, references.join(", "))
+    });
+    section("Evidence", files.chain(typed));
+    section(
+        "Read in the files",
+        case.readings.iter().map(|it| format!("{}: {}", it.message, it.text)),
+    );
+    section(
+        "Findings",
+        case.findings.iter().map(|it| format!("{} {}: {}", it.message, it.party, it.text)),
+    );
     let facts = dispute.facts.iter().filter(|fact| fact.is_stated()).map(|fact| {
         let support: String = fact.support.iter().map(|id| format!(" {id}")).collect();
         let (name, sure) = (fact.name.to_string(), fact.percent().unwrap_or_default());
@@ -36,6 +51,9 @@ pub(super) fn print(dispute: &Dispute, every_step: bool) {
     section("Facts", facts);
     for chat in &dispute.chats {
         section(&format!("Conversation with the {} (UTC)", chat.party), conversation(chat));
+    }
+    if let Some(chat) = &case.trade_chat {
+        section("The traders' own chat (UTC)", traders_chat(chat));
     }
     let events = dispute.timeline.iter().filter(|event| every_step || !event.is_routine);
     section(
@@ -65,6 +83,15 @@ fn conversation(chat: &Chat) -> impl Iterator<Item = String> {
             .into_iter()
             .filter_map(move |(did, words)| Some(format!("{prefix}{did}: {}", words?.one_line())))
     })
+}
+
+fn traders_chat(chat: &TradersChat) -> impl Iterator<Item = String> {
+    let lines = chat.lines.iter().map(|line| {
+        let file = line.filename.as_ref().map(|name| format!(" [a file: {}]", name.one_line()));
+        let (at, text) = (line.at.clock(), line.text.one_line());
+        format!("{at} {}: {text}{}", line.party, file.unwrap_or_default())
+    });
+    [chat.note.clone()].into_iter().chain(lines)
 }
 
 /// An empty one is left out.
