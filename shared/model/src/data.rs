@@ -42,8 +42,17 @@ pub fn transcript(channel: &Channel) -> Value {
 /// JSON with no angle bracket inside, so that no text can close the fence or spell one of a chat
 /// template's control tokens.
 pub(crate) fn fenced(data: &Value) -> String {
-    let json = redacted(data).to_string().replace('<', "\\u003c").replace('>', "\\u003e");
+    let json = source_first(&redacted(data)).replace('<', "\\u003c").replace('>', "\\u003e");
     format!("<data>\n{json}\n</data>")
+}
+
+/// The calls of one review share their `source`, and a server caches only the start of a prompt.
+fn source_first(data: &Value) -> String {
+    let Some(fields) = data.as_object() else { return data.to_string() };
+    let mut fields: Vec<_> = fields.iter().collect();
+    fields.sort_by_key(|(name, _)| *name != "source");
+    let fields: Vec<_> = fields.iter().map(|(name, it)| format!("{}:{it}", json!(name))).collect();
+    format!("{{{}}}", fields.join(","))
 }
 
 pub(crate) fn redacted(data: &Value) -> Value {
@@ -105,6 +114,12 @@ mod tests {
             let clean = redact(&format!("{before}{key}{after}"));
             prop_assert!(!clean.contains(&key[key.len() - 12..]), "{}", clean);
         }
+    }
+
+    #[test]
+    fn a_source_comes_before_what_changes_from_call_to_call() {
+        let fenced = fenced(&json!({"findings": [], "source": "a", "text": "b"}));
+        assert_eq!(fenced.lines().nth(1), Some(r#"{"source":"a","findings":[],"text":"b"}"#));
     }
 
     #[test]

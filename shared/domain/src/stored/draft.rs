@@ -31,7 +31,7 @@ pub struct Draft {
     pub session: u32,
     pub document: Document,
     pub language: Language,
-    /// The last message of its source, which therefore never changes.
+    /// The last message of its source. Only a late finding can still change that source.
     pub upto: MessageId,
     pub review: Review,
     /// That of the latest answer.

@@ -1,5 +1,7 @@
 //! Drafted briefs and questions, from the job to what is sent.
 
+use serde_json::json;
+use tregua_domain::proof::{ProofNews, Reuse, Reused};
 use tregua_domain::review::{Answer, Category, Finding, Request, Severity};
 use tregua_domain::writing::{WriteJob, Written};
 
@@ -211,6 +213,51 @@ fn a_reviewed_brief_quotes_the_originals_and_marks_what_it_left_out() {
     insta::assert_snapshot!(world.told("reviewed brief: needs_review")[0]);
     assert_eq!(world.subjects(OBSERVER), ["mediating", "handed off: conflicting_claims"]);
     assert_eq!(world.case.writing.briefs.len(), 1);
+}
+
+/// The buyer's receipt, message #3, is for too little and is known from another dispute.
+fn with_findings(means: &[Means], set_up: impl FnOnce(&mut World)) -> World {
+    let mut world = World::mediating_with(set_up);
+    let message = world.send_file(Buyer, "pago.png", "ya pagué", means);
+    let receipt = json!({"amount": "2500", "references": ["77304192"]});
+    world.read_file(message, json!({"read": receipt}));
+    let other = "9d8c7b6a-5f4e-4d3c-8b2a-1f0e9d8c7b6a".parse().unwrap();
+    world.input(Input::Proof(ProofNews::Reused(Reuse::new(message, Reused::File, other))));
+    world
+}
+
+#[test]
+fn a_brief_is_drafted_from_the_findings_and_cannot_talk_them_away() {
+    let mut world = with_findings(&[Paid, Details], |world| world.rules.drafted_briefs = true);
+    world.say(Seller, "no me llegó nada", &[NotReceived, Checked]);
+    let source = world.writes[0].source.as_str();
+    assert_has(source, "#3 code's check of the buyer's proof: The receipt's amount, 2500.00,");
+    assert_has(source, "#3 code's check of the buyer's proof: The same file was sent");
+    assert!(!["9d8c7b6a", "77304192", "pago.png"].iter().any(|it| source.contains(it)), "{source}");
+
+    let sections = [
+        ("buyer", "The receipt for two thousand five hundred is fine (#3)."),
+        ("seller", "Expected two thousand five hundred (#4)."),
+        ("risks", "none"),
+    ];
+    write_with(&mut world, |request| stubborn(request, &sections));
+    let (first_screen, rest) = world.told("reviewed brief")[0].split_once("\n\n").unwrap();
+    assert_has(first_screen, "The receipt's amount, 2500.00, is not the order's.");
+    assert_has(first_screen, "The same file was sent in another dispute");
+    assert_has(rest, "- The receipt for two thousand five hundred is fine (#3).");
+    assert_has(rest, "SELLER\n[Needs review: the model's text is left out, for a number");
+}
+
+#[test]
+fn a_question_is_drafted_without_the_findings() {
+    let mut world = with_findings(&[Paid], |world| world.rules.drafted_questions = true);
+    world.say(Seller, "no me llegó nada", &[NotReceived]);
+    assert_eq!(world.case.findings().len(), 2);
+    assert!(!world.writes.is_empty());
+    for job in &world.writes {
+        let source = job.source.as_str();
+        assert!(!["2500.00", "another dispute"].iter().any(|it| source.contains(it)), "{source}");
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod invariants;
 mod layers;
 mod limits;
 mod meaning;
+mod numbers;
 mod operators;
 mod ordering;
 mod parsers;

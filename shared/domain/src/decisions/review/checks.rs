@@ -1,9 +1,10 @@
 //! The checks that need no model.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use super::Source;
-use super::scan::{Scanned, flat, numbers, scan};
+use super::scan::{Scanned, flat, scan};
+use super::{Passage, Source, numbers};
 use crate::stored::{Category, Location};
 use crate::values::{Vocabulary, WordLists, folded_words};
 
@@ -28,17 +29,27 @@ pub struct Grounding<'a> {
 }
 
 struct Indexed {
-    number: Option<u32>,
+    passage: Passage,
+    /// On one line.
     text: String,
-    numbers: BTreeSet<String>,
+    numbers: OnceLock<BTreeSet<String>>,
+}
+
+impl Indexed {
+    /// Its words are read in seven languages, so that waits until a number is looked for.
+    fn has_number(&self, number: &str) -> bool {
+        let Passage { speaker, text, .. } = &self.passage;
+        let lines = text.as_str().split(['\n', '↵']).chain(speaker.as_deref());
+        self.numbers.get_or_init(|| lines.flat_map(numbers::given).collect()).contains(number)
+    }
 }
 
 impl<'a> Grounding<'a> {
     pub fn new(source: Source, words: &'a WordLists) -> Grounding<'a> {
-        let passages = source.passages().iter().map(|passage| {
-            let (text, speaker) = (passage.text.as_str(), passage.speaker.as_deref());
-            let numbers = numbers(text).chain(speaker.into_iter().flat_map(numbers)).collect();
-            Indexed { number: passage.number, text: flat(text), numbers }
+        let passages = source.passages().iter().map(|passage| Indexed {
+            passage: passage.clone(),
+            text: flat(passage.text.as_str()),
+            numbers: OnceLock::new(),
         });
         let own_voice = source.passages().iter().filter(|passage| passage.speaker.is_none());
         let own_voice = own_voice.flat_map(|passage| folded_words(passage.text.as_str())).collect();
@@ -61,7 +72,7 @@ impl<'a> Grounding<'a> {
     fn check_line(&self, line: &Scanned) -> Vec<Fault> {
         let support = || {
             let is_cited = |number| line.cited.is_empty() || line.cited.contains(&number);
-            self.passages.iter().filter(move |passage| passage.number.is_none_or(is_cited))
+            self.passages.iter().filter(move |it| it.passage.number.is_none_or(is_cited))
         };
         let mut faults = Vec::new();
         for number in line.cited.iter().filter(|&&number| !self.has_passage(number)) {
@@ -70,9 +81,10 @@ impl<'a> Grounding<'a> {
         for quote in line.quotes.iter().filter(|&it| !support().any(|by| by.text.contains(it))) {
             faults.push((Category::Quote, format!("“{quote}” is not verbatim in what is cited.")));
         }
-        for number in numbers(&line.prose).filter(|it| !support().any(|by| by.numbers.contains(it)))
-        {
-            faults.push((Category::Number, format!("{number} is not in what is cited.")));
+        for number in numbers::claimed(&line.prose) {
+            if !support().any(|by| by.has_number(&number)) {
+                faults.push((Category::Number, format!("{number} is not in what is cited.")));
+            }
         }
         for (category, list) in [
             (Category::Instruction, &self.words.fund_actions),

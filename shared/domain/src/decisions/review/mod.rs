@@ -5,9 +5,11 @@
 //! nothing of disputes, and can be stored between any two answers.
 
 mod checks;
+mod numbers;
 mod scan;
 mod section;
 mod source;
+mod spelt;
 
 pub use self::checks::{Checker, Fault, Grounding};
 pub use self::section::MAX_SECTION_BYTES;

@@ -1,4 +1,4 @@
-//! Finding the quotes, citations and numbers in a line of text.
+//! Finding the quotes and citations in a line of text.
 
 /// Each opening quotation mark, with the marks that may close it.
 const MARKS: [(char, &str); 6] =
@@ -46,28 +46,6 @@ pub(super) fn scan(line: &str, is_verbatim: impl Fn(&str) -> bool) -> Scanned {
 /// With each run of spaces and line breaks as one space.
 pub(super) fn flat(text: &str) -> String {
     text.replace('↵', " ").split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Each number in one spelling: `25,000.00`, `25.000` and `25000` are the same.
-pub(super) fn numbers(text: &str) -> impl Iterator<Item = String> {
-    let is_separator = |c: char| matches!(c, '.' | ',' | ':');
-    text.split(move |c: char| !c.is_numeric() && !is_separator(c))
-        .map(move |run| run.trim_matches(is_separator))
-        .filter(|run| !run.is_empty())
-        .map(canonical)
-}
-
-fn canonical(number: &str) -> String {
-    let (whole, fraction) = match number.rsplit_once(['.', ',']) {
-        Some((whole, last)) if last.len() != 3 || whole.starts_with('0') => (whole, last),
-        _ => (number, ""),
-    };
-    let whole = whole.replace(['.', ','], "");
-    let whole = Some(whole.trim_start_matches('0')).filter(|it| !it.is_empty()).unwrap_or("0");
-    match fraction.trim_end_matches('0') {
-        "" => whole.into(),
-        fraction => format!("{whole}.{fraction}"),
-    }
 }
 
 /// Without the mark of a cut, or the punctuation that a writer tucks inside the closing mark.

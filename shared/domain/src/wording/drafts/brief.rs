@@ -38,7 +38,11 @@ pub(crate) fn outline(case: &Case) -> Vec<Location> {
 
 impl<'a> BriefChecks<'a> {
     pub(crate) fn new(case: &Case, upto: MessageId, rules: &'a Rules) -> BriefChecks<'a> {
-        let passages = [source::trade(case), source::messages(case, &Party::BOTH, upto, rules)];
+        let passages = [
+            source::trade(case),
+            source::messages(case, &Party::BOTH, upto, rules),
+            source::findings(case, upto),
+        ];
         let written = Party::BOTH.into_iter().flat_map(|party| case.written_by(party));
         BriefChecks {
             grounding: Grounding::new(Source::new(passages.concat()), rules.catalogs.words()),
@@ -80,7 +84,13 @@ impl Checker for BriefChecks<'_> {
             || (claims.is_empty() && owner.is_some());
         if is_uncited && *section != SectionId::CheckNext.location() {
             let whose = owner.map_or("a party".into(), |party| format!("the {party}"));
-            faults.push((Category::Citation, format!("Each line must cite a message of {whose}.")));
+            // A small model does not know what it is to cite until it sees an example.
+            let first = self.authors.keys().find(|&&id| supports(&MessageId(id)));
+            let example = first.map(|id| format!(", such as (#{id})")).unwrap_or_default();
+            let note = format!(
+                "End each line with the number of a message of {whose} that supports it{example}."
+            );
+            faults.push((Category::Citation, note));
         }
         faults
     }

@@ -1,5 +1,6 @@
 //! What a model may read of a case. It has no key, no id and no file name.
 
+use crate::decisions::findings::{Finding, FindingKind};
 use crate::decisions::review::Passage;
 use crate::stored::{Case, Message};
 use crate::values::{Language, Line, MessageId, Particulars, Party, PerParty, Rules, Words};
@@ -7,6 +8,9 @@ use crate::values::{Language, Line, MessageId, Particulars, Party, PerParty, Rul
 /// A model gets the newest messages of a channel, up to this many characters. Each channel has
 /// its own share, so that one party cannot crowd out the other.
 const CHANNEL_CHARS: usize = 12_000;
+
+/// A model gets this many of the findings in each party's proof, the newest.
+const FINDINGS: usize = 10;
 
 /// A message on one line, behind a number and a speaker that its author cannot write.
 pub(crate) fn said(message: &Message, text: &Words) -> Passage {
@@ -44,6 +48,27 @@ pub(super) fn messages(
     passages.extend(is_partial.then(|| Passage::plain("Some earlier messages are left out.")));
     passages.reverse();
     passages
+}
+
+/// What code found in the proof. Only a brief may have these, since no party is told of a finding.
+/// Each has the number of the message with the proof, so a claim that cites it may use its figures.
+pub(super) fn findings(case: &Case, upto: MessageId) -> Vec<Passage> {
+    let all = case.findings();
+    let newest = |party| {
+        let own = all.iter().filter(move |it| it.party == party && it.message <= upto);
+        own.clone().skip(own.count().saturating_sub(FINDINGS))
+    };
+    Party::BOTH.into_iter().flat_map(newest).map(found).collect()
+}
+
+/// The solver's wording, without the other dispute's id.
+fn found(finding: &Finding) -> Passage {
+    let mut text = finding.describe(&Language::from("en"));
+    if let FindingKind::FileReused(other) | FindingKind::ReferenceReused(other) = finding.kind {
+        text = text.replace(&other.to_string(), "[id]");
+    }
+    let speaker = format!("code's check of the {}'s proof", finding.party);
+    Passage { number: Some(finding.message.0), speaker: Some(speaker), text: text.into() }
 }
 
 pub(crate) fn marking(marked_paid: bool) -> &'static str {
