@@ -271,7 +271,7 @@ fn nobody_is_invited_after_a_fraud_signal_a_problem_a_withdrawal_a_retraction_or
         let mut world =
             unresponsive(|world| history.iter().for_each(|it| world.say(it.0, it.1, it.2)));
         if history.is_empty() {
-            world.now = world.now + hours(19);
+            world.now = world.now + hours(21);
         }
         wake_up(&mut world);
         assert!(!is_invited(&world), "{history:?}");

@@ -15,8 +15,9 @@ use crate::briefs::share_key;
 use crate::world::*;
 
 /// Words that the English phrases have, and that Spanish and Portuguese speakers use as they are.
-const SHARED: &str = "a as do no o e d s h min tregua utc id sats chat relay pdf qr nequi app clabe clave de \
-    rastreo https www banxico org mx cep ref bitcoin doctor dead letters list console link pixels continue";
+const SHARED: &str = "a app as banxico bitcoin cep chat clabe clave compare console d de dead do \
+    doctor https id letters link list mx nequi no org pdf pixels qr rastreo ref relay s sats so tregua \
+    use utc www";
 
 fn english_in(text: &str) -> BTreeSet<String> {
     let prose = |text: &str| {
