@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let trained =
         train(&Corpus::load(&root.join("corpus/train")).map_err(|error| error.to_string())?)?;
-    std::fs::write(root.join("src/builtin/weights.bin"), &trained.weights)?;
+    std::fs::write(root.join("builtin/src/weights.bin"), &trained.weights)?;
     let errors = std::env::args().any(|argument| argument == "--errors");
     if errors {
         for case in trained.held_out.iter().filter(|case| is_given(case) != case.holds) {

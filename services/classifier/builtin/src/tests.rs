@@ -62,7 +62,8 @@ fn receipt(script: &[&str]) -> SellerReceipt {
 
 #[test]
 fn the_weights_were_trained_on_this_corpus_with_these_features() {
-    let corpus = Corpus::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/train")).unwrap();
+    let corpus =
+        Corpus::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/train")).unwrap();
     assert!(
         fingerprint(&corpus) == BUILTIN.model.fingerprint,
         "run `cargo run -p tregua-classifier --example train`"

@@ -5,7 +5,7 @@ use tregua_domain::facts::Fact;
 
 use super::messages::Message;
 use super::{LIKELY, SURE};
-use crate::builtin::heads::Head;
+use crate::heads::Head;
 
 /// A later message that is this likely to go against "received" puts it in doubt.
 const DOUBT: f32 = 0.3;

@@ -7,9 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::corpus::{Line, Source};
-use crate::builtin::heads::Head;
-use crate::builtin::lexicon::{self, Class};
-use crate::builtin::text::{Token, tokens};
+use crate::heads::Head;
+use crate::lexicon::{self, Class};
+use crate::text::{Token, tokens};
 
 /// Shorter lines lean on the question for their meaning, and lose it in other company.
 const STANDS_ALONE: usize = 3;

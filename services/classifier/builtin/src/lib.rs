@@ -1,6 +1,7 @@
 //! The built-in classifier: a small trained model that ships in the binary.
 //!
-//! `corpus/README.md` gives the method.
+//! `../corpus/README.md` gives the method. It is a crate of its own so that a debug build need
+//! optimise nothing else.
 
 mod channel;
 mod features;
@@ -63,7 +64,7 @@ impl Builtin {
 }
 
 /// Whether `language` is one that the built-in classifier can tell, but reads no facts in.
-pub(crate) fn is_foreign(language: &Language) -> bool {
+pub fn is_foreign(language: &Language) -> bool {
     language.as_str().parse().is_ok_and(|spoken: Spoken| !spoken.is_readable())
 }
 

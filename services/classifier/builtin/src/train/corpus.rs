@@ -7,10 +7,10 @@ use fastrand::Rng;
 use strum::{EnumCount, IntoEnumIterator, VariantArray};
 
 use super::patterns::Choices;
-use crate::builtin::features::{Context, hash};
-use crate::builtin::heads::Head;
-use crate::builtin::language::Spoken;
-use crate::builtin::text;
+use crate::features::{Context, hash};
+use crate::heads::Head;
+use crate::language::Spoken;
+use crate::text;
 
 pub(super) const FOLDS: usize = 5;
 
@@ -185,7 +185,7 @@ mod tests {
         let replies = Vec::from_iter(replies.filter(|reply| reply.len() >= 6));
         assert!(!replies.is_empty());
 
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/train");
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/train");
         let Corpus { lines, drawn } = Corpus::load(&folder).unwrap();
         let is_copy = |text: &&String| {
             let own = words(text);

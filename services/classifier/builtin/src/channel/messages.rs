@@ -6,12 +6,12 @@ use tregua_domain::Party;
 use tregua_domain::turn::{Ask, Channel, Utterance};
 
 use super::{LIKELY, SURE};
-use crate::builtin::features::Context;
-use crate::builtin::heads::Head;
-use crate::builtin::language::Guess;
-use crate::builtin::lexicon;
-use crate::builtin::model::{Model, Prediction};
-use crate::builtin::text::{self, Kind, Token};
+use crate::features::Context;
+use crate::heads::Head;
+use crate::language::Guess;
+use crate::lexicon;
+use crate::model::{Model, Prediction};
+use crate::text::{self, Kind, Token};
 
 /// A thought is split over at most this many messages, of this many tokens, this far apart.
 const PIECES: usize = 3;

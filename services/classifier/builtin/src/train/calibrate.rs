@@ -3,10 +3,10 @@
 use strum::IntoEnumIterator;
 
 use super::corpus::Line;
-use crate::builtin::heads::{Head, softmax};
-use crate::builtin::matrix::{add, dot};
-use crate::builtin::model::Calibration;
-use crate::builtin::network::Scores;
+use crate::heads::{Head, softmax};
+use crate::matrix::{add, dot};
+use crate::model::Calibration;
+use crate::network::Scores;
 
 const STEPS: usize = 300;
 
