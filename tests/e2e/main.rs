@@ -15,6 +15,7 @@ mod console;
 mod conversation;
 mod database;
 mod dead_letters;
+mod desk;
 mod doctor;
 mod evidence;
 mod faults;

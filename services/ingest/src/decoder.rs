@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use nostr_sdk::prelude::{Event, Keys, Kind, PublicKey};
+use tregua_domain::desk::Command;
 use tregua_domain::rules::MAX_PARTY_MESSAGES;
 use tregua_domain::{Currency, DisputeId, EventId, Input, Party, PerParty, PubKey, Time, Watch};
 use tregua_mostro::{
@@ -87,6 +88,11 @@ impl Decoder {
             self.learn(NodeInfo::decode(event, self.node)?);
         }
         Ok(None)
+    }
+
+    /// A command is no input to a case, so [`decode`](Decoder::decode) finds it irrelevant.
+    pub(crate) fn command(&self, event: &Event) -> Result<Command, Rejected> {
+        mostro::command(event, &self.keys, &self.solvers)
     }
 
     /// Follows the dispute's channels, or stops. Returns whether that changed anything: an older

@@ -6,6 +6,7 @@
 
 mod catch_up;
 mod chat_key;
+mod commands;
 mod decoder;
 mod evidence;
 mod look_up;
@@ -21,10 +22,11 @@ use std::time::{Duration, SystemTime};
 
 use futures::{Stream, StreamExt};
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, RelayUrl};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{LOOK_UP, PROGRESS, TRADE_CHAT, WATCH};
 use tregua_bus::{Bus, BusError};
+use tregua_domain::desk::Command;
 use tregua_domain::{DisputeId, Input, PubKey, Revision};
 use tregua_mostro::relay::Pool;
 use tregua_mostro::{Rejected, inbox_filter};
@@ -45,7 +47,7 @@ pub struct Settings {
     pub keys: Keys,
     pub node: PublicKey,
     pub relays: Vec<RelayUrl>,
-    /// The solvers. Feedback from anyone else is not read.
+    /// The solvers. Feedback and commands from anyone else are not read.
     pub solvers: Vec<PubKey>,
 }
 
@@ -62,6 +64,7 @@ struct Ingest {
     watch_list: WatchList,
     progress: Progress,
     outbox: Outbox,
+    commands: mpsc::Sender<Command>,
     chat_keys: ChatKeys,
 }
 
@@ -87,6 +90,7 @@ pub async fn run_reloading(
     // Before the watch list is first asked for, so that no change falls between the two.
     let watches = bus.listen(&WATCH).await?;
     let (outbox, queued) = Outbox::new();
+    let (commands, to_ask) = mpsc::channel(commands::QUEUED);
     let us = keys.public_key();
     let ingest = Arc::new(Ingest {
         bus: bus.clone(),
@@ -98,6 +102,7 @@ pub async fn run_reloading(
         watch_list: WatchList::default(),
         progress: Progress::default(),
         outbox,
+        commands,
         chat_keys: ChatKeys::default(),
     });
 
@@ -110,6 +115,7 @@ pub async fn run_reloading(
             bus.work(&LOOK_UP, LOOK_UPS_IN_FLIGHT, &stop, move |job| for_jobs.clone().look_up(job)),
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),
+            stop.run_until_cancelled(Box::pin(ingest.forward_commands(to_ask))),
             stop.run_until_cancelled(ingest.warn_of_the_node()),
             stop.run_until_cancelled(reloads.map(|new| ingest.hear(us, new)).collect::<()>()),
         );
@@ -148,6 +154,9 @@ impl Ingest {
                 }
             }
             Ok(_) => {}
+            Err(Rejected::Irrelevant) if event.kind == Kind::PrivateDirectMessage => {
+                self.offer_command(event)
+            }
             Err(cause @ (Rejected::Lacks(_) | Rejected::Unreadable))
                 if event.pubkey == self.node && !backlog =>
             {

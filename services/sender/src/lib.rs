@@ -1,8 +1,9 @@
 //! The sender role: seals, signs and publishes, and wakes phones.
 //!
-//! It holds the Nostr key and no state. It publishes nothing without session's permit, and leaves
-//! it to session to say when a failed message is tried again.
+//! It holds the Nostr key and no state. It publishes no message of a case without session's
+//! permit, and leaves it to session to say when a failed one is tried again.
 
+mod answer;
 mod publish;
 mod push;
 mod send;
@@ -13,14 +14,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nostr_sdk::prelude::{Keys, PublicKey, RelayUrl};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tregua_bus::subjects::{SEND, TAKE, TAKE_REPLIED};
+use tregua_bus::subjects::{ANSWER, SEND, TAKE, TAKE_REPLIED};
 use tregua_bus::{Bus, BusError};
 use tregua_mostro::relay::Pool;
 use url::Url;
 
+use crate::answer::ANSWERS_IN_FLIGHT;
 use crate::publish::Pace;
 use crate::push::Push;
 use crate::take::Takes;
@@ -61,6 +63,7 @@ struct Sender {
     pace: Pace,
     window: Window,
     takes: Takes,
+    answers: Arc<Semaphore>,
     push: Option<Push>,
     /// What outlives its job: publishing on the slower relays, and wake-ups.
     background: TaskTracker,
@@ -92,30 +95,33 @@ pub async fn run(
         pace: Pace::default(),
         window: Window::new(),
         takes: Takes::default(),
+        answers: Arc::new(Semaphore::new(ANSWERS_IN_FLIGHT)),
         push: push_server_url.map(Push::new).transpose()?,
         background: TaskTracker::new(),
         stop: stop.clone(),
     });
     let work = async {
         let (sends, takes) = (sender.clone(), sender.clone());
-        tokio::join!(
+        let (answered, ..) = tokio::join!(
+            Box::pin(bus.answer(&ANSWER, &stop, |job| sender.clone().answer(job.body))),
             bus.work(&SEND, SENDS_IN_FLIGHT, &stop, move |job| sends.clone().send(job)),
             bus.work(&TAKE, TAKES_IN_FLIGHT, &stop, move |job| takes.clone().take(job)),
         );
         sender.background.close();
         sender.background.wait().await;
+        answered
     };
     let overdue = async {
         stop.cancelled().await;
         tokio::time::sleep(DRAIN).await;
     };
-    tokio::select! {
-        () = work => {}
-        () = overdue => {}
+    let outcome = tokio::select! {
+        outcome = work => outcome,
+        () = overdue => Ok(()),
         never = sender.takes.announce(replies) => match never {},
         never = sender.pool.run(&ready, |_| std::future::pending()) => match never {},
-    }
+    };
     ready.send_replace(false);
     bus.flush().await;
-    Ok(())
+    Ok(outcome?)
 }

@@ -112,8 +112,10 @@ impl Cases {
     /// Returns once the input's step is committed.
     pub(crate) async fn apply(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
         let span = match input {
-            // It travels under no dispute, so the bus has made no span for it.
-            Input::Feedback(_) => dispute_span("session", input.name(), dispute, None),
+            // These come under no dispute, so the bus has made no span for them.
+            Input::Feedback(_) | Input::Desk(_) => {
+                dispute_span("session", input.name(), dispute, None)
+            }
             _ => Span::current(),
         };
         span.in_scope(|| rename_span(input.name()));

@@ -6,9 +6,11 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod commands;
 mod console;
 mod context;
 mod dead_letters;
+mod digests;
 mod evidence;
 mod janitor;
 mod lapsed;
@@ -26,7 +28,7 @@ use std::time::Duration;
 use futures::future::{join_all, try_join_all};
 use futures::{FutureExt, Stream};
 use tokio_util::sync::CancellationToken;
-use tregua_bus::subjects::{CONSOLE, FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
+use tregua_bus::subjects::{COMMAND, CONSOLE, FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input, Rules};
 use tregua_store::{Store, StoreError};
@@ -82,6 +84,7 @@ pub async fn run_reloading(
         let reuses = reuse::run(&cases, &stop);
         let writes = bus.answer(&CONSOLE, &stop, |asked| console::write(&store, asked));
         let chats = trade_chats::follow(&bus, &store, &stop);
+        let commands = bus.answer(&COMMAND, &stop, |asked| commands::take(&cases, asked.body));
         let timers = timers::run(&bus, &cases, slots, &stop);
         let fetches = evidence::sweep(&cases, &stop);
         let janitor = janitor::run(&cases, &stop);
@@ -98,10 +101,17 @@ pub async fn run_reloading(
             janitor.boxed(),
             lapsed.boxed(),
             parked.boxed(),
+            digests::run(&cases, &stop).boxed(),
             reload::run(&cases, reloads, &stop).boxed(),
         ];
-        let answers =
-            [permits.boxed(), lists.boxed(), files.boxed(), readings.boxed(), writes.boxed()];
+        let answers = [
+            permits.boxed(),
+            lists.boxed(),
+            files.boxed(),
+            readings.boxed(),
+            writes.boxed(),
+            commands.boxed(),
+        ];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
     let committing = drained.run_until_cancelled(cases.commit_all(to_commit));

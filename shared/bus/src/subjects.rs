@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tregua_domain::desk::Command;
 use tregua_domain::proof::FileReading;
 use tregua_domain::trade_chat::TradeChat;
 use tregua_domain::turn::{ClassifiedTurn, Turn};
@@ -72,6 +73,11 @@ pub const TRADE_CHAT: Question<ChatRequest, TradeChat> =
     Question::new("ingest", "tregua.ask.trade-chat");
 /// Console → session: store this for me. The answer is `false` for a link that cannot be used.
 pub const CONSOLE: Question<ConsoleWrite, bool> = Question::new("session", "tregua.ask.console");
+/// Ingest → session: a solver has sent this; is it settled? If not, ingest asks again.
+pub const COMMAND: Question<Command, bool> = Question::new("session", "tregua.ask.command");
+/// Session → sender: publish this answer to a command. It is not queued, so that no login link
+/// rests in NATS.
+pub const ANSWER: Question<AnswerJob, ()> = Question::new("sender", "tregua.ask.answer");
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {
@@ -128,6 +134,21 @@ pub enum Progress {
         /// How long the node's escrows last.
         escrow: Option<Duration>,
     },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AnswerJob {
+    pub to: PubKey,
+    /// The dispute that the solver's client files it under.
+    pub dispute: DisputeId,
+    pub text: Words,
+}
+
+impl AnswerJob {
+    pub fn new(to: PubKey, dispute: DisputeId, text: Words) -> AnswerJob {
+        AnswerJob { to, dispute, text }
+    }
 }
 
 /// Fetch and decrypt a message's attachment.

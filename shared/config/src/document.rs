@@ -19,7 +19,7 @@ const SECTIONS: [(&str, &[&str]); 11] = [
     ("tregua", service::TREGUA_KEYS),
     ("serbero", service::SERBERO_KEYS),
     ("mostro", &["pubkey", "relays", "push_server_url"]),
-    ("solvers", &["pubkey", "permission", "language"]),
+    ("solvers", &["pubkey", "permission", "language", "digest"]),
     ("observers", &["pubkey"]),
     ("alerts", alerts::KEYS),
     ("notify", &["renotify_after"]),

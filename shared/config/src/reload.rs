@@ -86,6 +86,7 @@ fn adopt(running: &Config, new: Config) -> Config {
     config.rules = Rules {
         solvers: new.rules.solvers,
         solver_languages: new.rules.solver_languages,
+        digests: new.rules.digests,
         observers: new.rules.observers,
         alerts: new.rules.alerts,
         renotify_after: new.rules.renotify_after,

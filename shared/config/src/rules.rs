@@ -123,6 +123,9 @@ fn read_recipients(root: &Table, node: PubKey, rules: &mut Rules) -> Result<Reci
         if let Some(language) = solver.parse("language", spoken(&rules.catalogs))? {
             rules.solver_languages.insert(key, language);
         }
+        if let Some(every) = solver.parse("digest", duration(INSTANT..=12 * HOUR))? {
+            rules.digests.insert(key, every);
+        }
     }
     if rules.solvers.is_empty() {
         return Err(root.error(

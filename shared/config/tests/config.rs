@@ -466,6 +466,7 @@ fn a_reload_takes_people_and_timings_and_names_the_other_changes() {
         pubkey = "{solver}"
         permission = "read"
         language = "es"
+        digest = "1h"
         [[observers]]
         pubkey = "{observer}"
         [notify]

@@ -55,6 +55,12 @@ pub mod catalog {
     };
 }
 
+/// What a solver can ask of Tregua, its answers, and the digest of all that waits.
+pub mod desk {
+    pub use crate::stored::{Command, CommandKind, DeskInput};
+    pub use crate::wording::desk::{Answer, Desk, MOST_LISTED, Queue, phrase_book};
+}
+
 /// What a classifier may say about a party's messages.
 pub mod facts {
     pub use crate::values::{

@@ -4,10 +4,12 @@ use mostro_core::prelude::{
     Action, Message, Payload, SolverDisputeInfo, UserInfo, unwrap_message_nip44,
 };
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey};
+use tregua_domain::desk::Command;
 use tregua_domain::{
     DisputeId, Feedback, Input, Order, PerParty, PubKey, Reputation, RequestId, Status, Time, Words,
 };
 
+use crate::command::{parse_command, parse_wrong};
 use crate::{Escrow, Rejected, dated, event_id, pub_key, public_key};
 
 const MAX_PAYMENT_METHOD_CHARS: usize = 500;
@@ -57,16 +59,31 @@ pub fn node_message(
 
 /// A solver's `wrong <fact> [<dispute id>]`. A stranger's message is not decrypted.
 pub fn feedback(event: &Event, keys: &Keys, solvers: &[PubKey]) -> Result<Feedback, Rejected> {
+    let (solver, text) = solver_text(event, keys, solvers)?;
+    let (fact, dispute) = parse_wrong(&text).ok_or(Rejected::Irrelevant)?;
+    Ok(Feedback { event: event_id(event), solver, fact, dispute, written_at: dated(event) })
+}
+
+/// A solver's `help`, `queue`, `brief` or `login`. A stranger's message is not decrypted.
+pub fn command(event: &Event, keys: &Keys, solvers: &[PubKey]) -> Result<Command, Rejected> {
+    let (solver, text) = solver_text(event, keys, solvers)?;
+    let kind = parse_command(&text).ok_or(Rejected::Irrelevant)?;
+    Ok(Command::new(event_id(event), solver, kind, dated(event)))
+}
+
+fn solver_text(
+    event: &Event,
+    keys: &Keys,
+    solvers: &[PubKey],
+) -> Result<(PubKey, String), Rejected> {
     let solver = pub_key(event.pubkey);
     if !solvers.contains(&solver) {
         return Err(Rejected::Stranger);
     }
-    let message = open(event, keys)?;
-    let Some(Payload::TextMessage(text)) = &message.get_inner_message_kind().payload else {
-        return Err(Rejected::Irrelevant);
-    };
-    let (fact, dispute) = parse_wrong(text).ok_or(Rejected::Irrelevant)?;
-    Ok(Feedback { event: event_id(event), solver, fact, dispute, written_at: dated(event) })
+    match &open(event, keys)?.get_inner_message_kind().payload {
+        Some(Payload::TextMessage(text)) => Ok((solver, text.clone())),
+        _ => Err(Rejected::Irrelevant),
+    }
 }
 
 /// `mostro-core` verifies the event's id and signature before it decrypts.
@@ -127,40 +144,6 @@ fn refusal(payload: Option<&Payload>) -> String {
     name.as_ref().and_then(|name| name.as_str()).unwrap_or("unknown").to_owned()
 }
 
-/// A bare `wrong` has an empty fact, so that its author is told which facts there are.
-fn parse_wrong(text: &str) -> Option<(Words, Option<Words>)> {
-    let mut words = text.split_whitespace();
-    words.next().filter(|verb| verb.eq_ignore_ascii_case("wrong"))?;
-    Some((words.next().map(word).unwrap_or_default(), words.next().map(word)))
-}
-
 fn word(text: &str) -> Words {
     Words::from(text).cut(MAX_WORD_CHARS)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn feedback_is_read_in_any_case_and_spacing(
-            verb in "\\s{0,2}[wW][rR][oO][nN][gG]\\s{1,3}",
-            fact in "[a-zA-Z_]{1,100}",
-            id in proptest::option::of("[0-9a-f-]{1,40}"),
-        ) {
-            let text = format!("{verb}{fact} {}\n", id.as_deref().unwrap_or(""));
-            let expected = (Words::from(fact).cut(MAX_WORD_CHARS), id.map(Words::from));
-            prop_assert_eq!(parse_wrong(&text), Some(expected));
-        }
-
-        #[test]
-        fn other_text_is_not_feedback(text in "(wrong[a-z]|[^wW\\s])\\PC{0,60}") {
-            prop_assert_eq!(parse_wrong(&text), None);
-        }
-    }
 }

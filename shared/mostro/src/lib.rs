@@ -6,6 +6,7 @@
 mod attachment;
 mod bare_key;
 mod chat;
+mod command;
 mod error;
 mod inbox;
 mod lift;
@@ -21,7 +22,7 @@ pub use crate::attachment::{BLOB_OVERHEAD, open_blob};
 pub use crate::bare_key::BareKeys;
 pub use crate::chat::{Channel, chat_filter};
 pub use crate::error::{Rejected, SealError};
-pub use crate::inbox::{feedback, inbox_filter, node_message};
+pub use crate::inbox::{command, feedback, inbox_filter, node_message};
 pub use crate::lift::{Lifted, lift};
 pub use crate::outgoing::{direct_message, take_request};
 pub use crate::public::{

@@ -5,6 +5,7 @@ mod answers;
 mod context;
 mod dead_letter;
 mod delivery;
+mod desk;
 mod drafts;
 mod ending;
 mod feedback;
@@ -122,6 +123,7 @@ impl Step<'_> {
             Input::Expired => self.expired(),
             Input::FileSettled { message, outcome } => self.file_settled(message, outcome),
             Input::Proof(news) => self.proof_news(news),
+            Input::Desk(input) => self.desk(input),
             Input::Lapsed { disputes } => {
                 self.tell(&Notice::Lapsed(disputes));
                 Ok(())

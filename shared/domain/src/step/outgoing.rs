@@ -71,7 +71,7 @@ impl Case {
         Some(Audit::Said { delivery, party, lines })
     }
 
-    fn queue(
+    pub(super) fn queue(
         &mut self,
         to: Recipient,
         text: Words,

@@ -10,7 +10,7 @@ impl Step<'_> {
     pub(super) fn tell(&mut self, notice: &Notice) {
         self.alert(notice);
         let rules = self.rules;
-        let solvers: Vec<_> = match notice {
+        let mut solvers: Vec<_> = match notice {
             Notice::New
             | Notice::Lapsed(_)
             | Notice::Unattended
@@ -20,6 +20,7 @@ impl Step<'_> {
             | Notice::InternalError => rules.solvers.iter().collect(),
             _ => rules.deciders().collect(),
         };
+        solvers.retain(|solver| !(notice.is_reminder() && self.leaves_to_digest(solver.key)));
         let is_observed = matches!(
             notice,
             Notice::Mediating

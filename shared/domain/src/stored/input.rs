@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
-use crate::stored::{Attachment, FileOutcome, ProofNews, TurnResult, Written};
+use crate::stored::{Attachment, DeskInput, FileOutcome, ProofNews, TurnResult, Written};
 use crate::values::{
     DeliveryId, DisputeId, EventId, MessageId, Order, Party, PubKey, RequestId, Status, Time,
     TurnId, Words,
@@ -92,6 +92,8 @@ pub enum Input {
     },
     /// A file was read, or a file or a reference is known from another dispute.
     Proof(ProofNews),
+    /// A solver wants the brief, or is due a digest.
+    Desk(DeskInput),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod audit;
 mod brief;
 mod case;
 mod chronology;
+mod command;
 mod delivery;
 mod draft;
 mod effect;
@@ -28,6 +29,7 @@ pub use self::brief::*;
 pub use self::case::*;
 
 pub use self::answers::*;
+pub use self::command::*;
 pub use self::delivery::*;
 pub use self::draft::*;
 pub use self::effect::*;

@@ -58,6 +58,8 @@ pub struct Rules {
     pub drafted_briefs: bool,
     /// The language that a solver reads, where it is not English.
     pub solver_languages: BTreeMap<PubKey, Language>,
+    /// The solvers who get one digest in place of reminders, and the least time between two.
+    pub digests: BTreeMap<PubKey, Duration>,
     /// Where solvers reach the console. Briefs link to a dispute's page under it.
     pub console_url: Option<String>,
     /// How long a closed case keeps the parties' words and files. If absent, for ever.
@@ -100,6 +102,7 @@ impl Rules {
             drafted_questions: false,
             drafted_briefs: false,
             solver_languages: BTreeMap::new(),
+            digests: BTreeMap::new(),
             console_url: None,
             retention: Some(Duration::from_hours(90 * 24)),
             has_outside_model: false,

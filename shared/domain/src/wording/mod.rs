@@ -2,5 +2,6 @@
 
 pub(crate) mod alert;
 pub(crate) mod brief;
+pub(crate) mod desk;
 pub(crate) mod drafts;
 pub(crate) mod notice;

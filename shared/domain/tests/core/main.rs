@@ -10,6 +10,7 @@ mod closed;
 mod conversation;
 mod dead_letters;
 mod delivery;
+mod desk;
 mod drafts;
 mod findings;
 mod gate;
