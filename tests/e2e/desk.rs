@@ -145,8 +145,9 @@ async fn commands_need_the_shipped_nats_users_and_disputes_do_not() {
     let address = rig.nats.url().split_once('@').unwrap().1.to_owned();
     let run_under = async |rig: &mut Rig, users: String| {
         let users = users.replace("password: $", "password: test # ");
-        let text = format!("listen: \"{address}\"\n{users}");
-        std::fs::write(rig.dir.path().join("nats/nats.conf"), text).unwrap();
+        let folder = rig.dir.path().join("nats").canonicalize().unwrap();
+        let text = format!("listen: {address:?}\njetstream {{ store_dir: {folder:?} }}\n{users}");
+        std::fs::write(folder.join("nats.conf"), text).unwrap();
         let server = nix::unistd::Pid::from_raw(rig.nats.pid().cast_signed());
         nix::sys::signal::kill(server, Signal::SIGHUP).unwrap();
         let url = |role| format!("nats://{role}:test@{address}?role={role}");

@@ -7,7 +7,8 @@ use strum::VariantNames;
 use tregua_bus::subjects::INPUTS;
 use tregua_bus::{Bus, Outgoing};
 use tregua_domain::SessionState::*;
-use tregua_domain::{DisputeId, Input, RequestId, TurnId};
+use tregua_domain::desk::DeskInput;
+use tregua_domain::{DisputeId, Input, PubKey, RequestId, TurnId};
 use tregua_model_mock::{KEY, KEY_VARIABLE, Mock};
 use tregua_servers::postgres_client;
 use tregua_sim::{Dispute, Ending, EventRule, Trade};
@@ -132,6 +133,7 @@ async fn one_of_each(tap: Tap, dispute: DisputeId) -> String {
     let unseen = [
         Input::Tick { catching_up: false },
         Input::DeadLettered,
+        Input::Desk(DeskInput::Brief { solver: PubKey([1; 32]) }),
         Input::TurnFailed { turn: TurnId(1) },
         Input::TakeImpossible { request: RequestId(1), reason: "Too much work is asked.".into() },
     ];

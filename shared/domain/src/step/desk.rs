@@ -39,6 +39,9 @@ impl Step<'_> {
 
     /// It takes the first line of this case's reminder, which is what makes a client ring.
     fn digest(&mut self, solver: PubKey, body: Words) -> Applied {
+        if !self.rules.digests.contains_key(&solver) {
+            return Err(Ignored("its reader gets no digest"));
+        }
         let to = Recipient::Solver { key: solver };
         if self.case.deliveries.iter().any(|it| it.to == to && it.purpose == Purpose::Chase) {
             return Err(Ignored("the last reminder has not reached a relay"));
