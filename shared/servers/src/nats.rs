@@ -100,10 +100,12 @@ impl Endpoint {
         })
     }
 
+    /// JetStream is named here too: at a SIGHUP the server turns off what its file does not name.
     fn config(&self) -> String {
         let Self { port, password } = self;
         format!(
             "# Tregua writes this file at each start.\nhost: 127.0.0.1\nport: {port}\n\
+             jetstream: enabled\n\
              authorization {{\n  user: {USER}\n  password: \"{password}\"\n  timeout: 30\n}}\n"
         )
     }

@@ -64,6 +64,22 @@ async fn nats_keeps_its_url_and_messages_through_a_stop_and_a_crash() {
     assert_eq!(add_message(&url).await, 2);
 }
 
+/// `systemctl kill` sends it to every process of the unit.
+#[tokio::test]
+async fn nats_goes_on_storing_after_a_sighup() {
+    let dir = private_dir();
+    let nats = Nats::start(&dir).await.unwrap();
+    kill(pid(nats.pid()), Signal::SIGHUP).unwrap();
+    let log = || fs::read_to_string(dir.path().join("nats/nats-server.log")).unwrap();
+    let has_reacted = async {
+        while !log().contains("server configuration") {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(60), has_reacted).await.unwrap();
+    assert_eq!(add_message(nats.url()).await, 1);
+}
+
 #[tokio::test]
 async fn nats_refuses_a_client_without_the_password() {
     let dir = private_dir();
