@@ -6,7 +6,7 @@ help: ## List the targets
 setup: ## Install nats-server, PostgreSQL, Tesseract and Poppler for this user, if they are missing
 	@scripts/setup.sh
 
-demo: setup ## Watch three disputes go through the real pipeline; ARGS="--play buyer" to join in
+demo: setup ## Watch four disputes go through the real pipeline; ARGS="--play buyer" to join in
 	cargo run --locked --bin tregua -- demo $(ARGS)
 
 install: setup ## Put `tregua` in Cargo's bin folder

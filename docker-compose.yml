@@ -81,6 +81,13 @@ services:
     environment: *with-model
     volumes: ["config:/etc/tregua:ro", "writer-secrets:/run/secrets:ro"]
 
+  reader:
+    <<: *role
+    command: run --role reader --listen 0.0.0.0:8480
+    environment: *environment
+    networks: [reader]
+    volumes: ["config:/etc/tregua:ro", "reader-secrets:/run/secrets:ro"]
+
   sender:
     <<: *role
     command: run --role sender --listen 0.0.0.0:8480
@@ -134,6 +141,7 @@ services:
       - classifier-secrets:/volumes/classifier
       - reply-gate-secrets:/volumes/reply-gate
       - writer-secrets:/volumes/writer
+      - reader-secrets:/volumes/reader
       - sender-secrets:/volumes/sender
       - console-secrets:/volumes/console
       - nats-secrets:/volumes/nats
@@ -150,6 +158,7 @@ services:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
       interval: 5s
       start_period: 60s
+    networks: [default, reader]
     restart: unless-stopped
     volumes:
       - ./deploy/helm/tregua/files/nats.conf:/etc/nats/nats.conf:ro
@@ -182,11 +191,14 @@ services:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:16686/"]
       interval: 5s
       start_period: 60s
+    networks: [default, reader]
     ports: ["127.0.0.1:${JAEGER_PORT:-16686}:16686"]
     restart: unless-stopped
 
 networks:
   database: { internal: true }
+  # The reader opens the parties' files, so it has no way out.
+  reader: { internal: true }
 
 volumes:
   config:
@@ -196,6 +208,7 @@ volumes:
   classifier-secrets:
   reply-gate-secrets:
   writer-secrets:
+  reader-secrets:
   sender-secrets:
   console-secrets:
   nats-secrets:

@@ -4,18 +4,24 @@
 set -euo pipefail
 cd /volumes
 
-readonly ROLES=(ingest session classifier reply-gate writer sender console)
+readonly ROLES=(ingest session classifier reply-gate writer reader sender console)
 
 # It starts with a letter, as NATS would read a leading digit as a number.
 password() { echo "p$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; }
 
-make_secrets() {
+# A role that an upgrade adds gets its password here, and the others keep theirs.
+make_nats_passwords() {
   local role name secret
   for role in "${ROLES[@]}"; do
+    [[ ! -s $role/nats-url ]] || continue
     secret=$(password) name=${role//-/_}
+    echo "export TREGUA_${name^^}_PASSWORD=$secret" >>nats/passwords
     echo "nats://$role:$secret@nats:4222?role=$role" >"$role/nats-url"
-    echo "export TREGUA_${name^^}_PASSWORD=$secret"
-  done >nats/passwords
+  done
+}
+
+make_secrets() {
+  local role
   password >postgres/admin-password
   for role in session console; do
     password >"postgres/$role-password"
@@ -33,6 +39,9 @@ copy_settings() {
   cp /settings/tregua.key key/
 }
 
+# An older compose file has no volume for a newer role.
+mkdir -p "${ROLES[@]}"
+make_nats_passwords
 [[ -e console/console-token ]] || make_secrets
 [[ ! -e /settings/tregua.toml ]] || copy_settings
 chown -R 65532:65532 "${ROLES[@]}" config key nats nats-data

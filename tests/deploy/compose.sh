@@ -73,6 +73,7 @@ session database-url nats-url
 classifier nats-url
 reply-gate nats-url
 writer nats-url
+reader nats-url
 sender nats-url tregua.key
 console console-token database-url nats-url
 HOLDS
@@ -100,7 +101,7 @@ check_compose_with_own_settings() {
   demo down --volumes
 
   compose up --detach --no-build
-  compose up --detach --no-build --wait session classifier reply-gate writer console
+  compose up --detach --no-build --wait session classifier reply-gate writer reader console
   # With no relay it is not ready, but it has read its key.
   eventually "sender to start" compose exec -T sender bash -c 'tregua-ready | grep "nats: ok"'
   [[ $(demo run --rm -T simulator 2>&1) == *'may belong to a real installation'* ]] ||

@@ -2,7 +2,7 @@
 # The Helm chart, on a real API server. With no kubelet, run_pod.py starts its pods in Docker.
 
 readonly CHART=deploy/helm/tregua
-readonly ROLES=(ingest classifier reply-gate writer sender session console)
+readonly ROLES=(ingest classifier reply-gate writer reader sender session console)
 
 test_kubernetes() {
   need_cluster_tools
@@ -99,6 +99,8 @@ check_admission() {
   render | admit >/dev/null
   render --values tests/deploy/production.yaml --set nats.bundled=false,postgresql.bundled=false |
     admit >/dev/null
+  [[ $(render --set nats.bundled=false,nats.secret=older) != *tregua-reader* ]] ||
+    fail "the reader would wait for a key that an older Secret lacks"
   [[ $(render | sed 's/runAsNonRoot: true/runAsNonRoot: false/' | admit 2>&1) == \
     *'would violate PodSecurity'* ]] || fail "the namespace does not hold pods to the restricted level"
 }
@@ -157,6 +159,7 @@ session 53,4222,5432 database-url nats-url
 classifier 53,443,4222 model-key nats-url
 reply-gate 53,443,4222 model-key nats-url
 writer 53,443,4222 model-key nats-url
+reader 53,4222 nats-url
 sender 53,443,4222 nats-url private-key
 console 53,4222,5432 console-token database-url nats-url
 HOLDS

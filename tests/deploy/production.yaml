@@ -1,5 +1,5 @@
 # The values that the trial install leaves out.
-nats: { secret: nats-urls, credsFiles: true }
+nats: { secret: nats-urls, credsFiles: true, hasReader: true }
 postgresql: { secret: database-urls }
 caConfigMap: authorities
 image: { pullSecrets: [{ name: registry }] }

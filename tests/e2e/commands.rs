@@ -10,7 +10,7 @@ use crate::process::{Process, finish, tregua};
 use crate::rig::{Layout, Rig, config};
 
 #[tokio::test(flavor = "multi_thread")]
-async fn demo_shows_its_three_endings() {
+async fn demo_shows_its_three_endings_and_catches_a_wrong_amount() {
     let dir = tempfile::tempdir().unwrap();
     let demo = finish(tregua(dir.path()).arg("demo")).await;
     assert_eq!((demo.code, demo.stderr.as_str()), (Some(0), ""), "{}", demo.stdout);
@@ -24,6 +24,9 @@ async fn demo_shows_its_three_endings() {
         "I am waiting for your answer",
         "handed off: human_requested",
         "in my inbox”",
+        "handed off: conflicting_claims",
+        // Only the reading of the picture gives the amount in this form.
+        "180000.00",
     ] {
         rest = rest
             .split_once(shown)

@@ -27,6 +27,7 @@ mod operators;
 mod parsers;
 mod phone;
 mod process;
+mod proof;
 mod replicas;
 mod retention;
 mod rig;

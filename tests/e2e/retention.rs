@@ -52,7 +52,10 @@ async fn a_shorter_setting_erases_closed_cases_from_every_table_and_spares_live_
     let (chat_key, url) = ("c0de".repeat(16), format!("https://zqhost.test/{}", "0".repeat(64)));
     closed.buyer.attach(&url, "zqname.png", "image/png", &[0; 40]).unwrap();
     closed.buyer.say(&format!("the shared key is {chat_key}")).unwrap();
-    closed.buyer.say("I want to talk to a human, my account is zqwords").unwrap();
+    closed
+        .buyer
+        .say("I want to talk to a human, my account is zqwords, reference 7730418265")
+        .unwrap();
     rig.world.solver.wait_for(closed.id, "reviewed brief").await.unwrap();
     rig.at_rest(closed.id, |case| case.written_by(tregua_domain::Party::Buyer).count() == 3).await;
     closed.release().unwrap();
@@ -75,10 +78,13 @@ async fn a_shorter_setting_erases_closed_cases_from_every_table_and_spares_live_
     }
     assert!(!rig.at_rest(closed.id, |_| true).await.writing.briefs.is_empty());
 
+    assert_eq!(found_by_reference(&rig).await, 1);
+
     let shorter = config(&rig.world, "tregua.retention = \"10ms\"");
     std::fs::write(rig.dir.path().join("tregua.toml"), shorter).unwrap();
     let web = Web::run(&mut rig, "session,console").await;
     let erased = rig.at_rest(closed.id, |case| case.erased_at.is_some()).await;
+    assert_eq!(found_by_reference(&rig).await, 0);
     let after = rig.tables().await;
     for word in words {
         assert!(!after.contains(word), "{word} is still stored");
@@ -110,6 +116,10 @@ async fn imported_history_is_erased_too() {
     rig.run_roles("session").await;
     let erased = async || Some(count(&rig).await).filter(|&(ended, _)| ended == 0);
     assert_eq!(rig.after_a_commit(erased).await, Some((0, open)));
+}
+
+async fn found_by_reference(rig: &Rig) -> usize {
+    rig.store.views().find_by_reference("7730418265", 9).await.unwrap().len()
 }
 
 async fn inboxed(rig: &Rig) -> i64 {

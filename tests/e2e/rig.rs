@@ -25,7 +25,11 @@ use uuid::Uuid;
 pub(crate) use self::containers::{Nats, Postgres};
 use crate::process::{Process, tregua};
 
-pub(crate) const ROLES: [&str; 7] =
+pub(crate) const ROLES: [&str; 8] =
+    ["ingest", "session", "classifier", "reply-gate", "writer", "reader", "sender", "console"];
+
+/// They are still a whole installation, in which no file is read.
+pub(crate) const ROLES_OF_0_1_0: [&str; 7] =
     ["ingest", "session", "classifier", "reply-gate", "writer", "sender", "console"];
 
 #[derive(Clone, Copy)]

@@ -26,6 +26,10 @@ nats:
   secret: ""
   # Whether that Secret also has <role>.creds, which is mounted as /run/secrets/tregua/nats.creds.
   credsFiles: false
+  # Whether there is a NATS user for the reader role, which runs only if so. `auto` is true for the
+  # bundled server, and otherwise looks for `reader` in the Secret. A tool that only renders templates,
+  # such as Argo CD, cannot look, and needs `true`.
+  hasReader: auto
   # One server with a user for each role, for a trial, in place of `secret`.
   bundled: false
   image: nats:2.11-alpine
@@ -74,6 +78,11 @@ roles:
   classifier: {}
   reply-gate: {}
   writer: {}
+  # Three files at once, each of which may take 512Mi.
+  reader:
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 2Gi }
   sender: {}
   console: {}
 

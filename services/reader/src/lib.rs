@@ -8,9 +8,11 @@ mod page;
 mod parser;
 mod pdf;
 mod reader;
+mod role;
 mod sandbox;
 mod tools;
 mod vote;
 
 pub use crate::reader::Reader;
+pub use crate::role::run;
 pub use crate::sandbox::run_if_child;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use clap::ValueEnum;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use nostr_sdk::prelude::PublicKey;
@@ -12,6 +13,7 @@ use tregua_bus::Bus;
 use tregua_classifier::Classifier;
 use tregua_config::Config;
 use tregua_domain::PubKey;
+use tregua_reader::Reader;
 use tregua_reply_gate::Gate;
 use tregua_store::Store;
 use tregua_writer::Writer;
@@ -31,6 +33,8 @@ pub(crate) enum Role {
     ReplyGate,
     /// Drafts and reviews briefs and questions (needs the model's key, if any)
     Writer,
+    /// Reads the parties' receipts (needs Tesseract and Poppler, and no secret)
+    Reader,
     /// Signs and publishes (needs the Nostr key)
     Sender,
     /// Serves the web view (needs PostgreSQL, to read, and TREGUA_CONSOLE_TOKEN or console.url)
@@ -51,6 +55,11 @@ pub(crate) struct Wiring {
 pub(crate) type Prepared = Box<dyn FnOnce(Wiring) -> BoxFuture<'static, anyhow::Result<()>>>;
 
 impl Role {
+    /// Whether `roles` are all that an installation must have. It can do without a reader.
+    pub(crate) fn are_whole(roles: &[Role]) -> bool {
+        Role::value_variants().iter().all(|role| *role == Role::Reader || roles.contains(role))
+    }
+
     pub(crate) fn uses_database(self) -> bool {
         matches!(self, Role::Session | Role::Console)
     }
@@ -115,6 +124,10 @@ impl Role {
                     Ok(())
                 })
             }
+            Role::Reader => prepared(async move |w| {
+                tregua_reader::run(w.bus, Reader::find().await, slots, w.stop).await;
+                Ok(())
+            }),
             // Its routes are served with the health checks, by whoever listens.
             Role::Console => {
                 tregua_console::Console::from_config(config)?;

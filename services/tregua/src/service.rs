@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use clap::ValueEnum;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -47,7 +46,7 @@ impl<'a> Service<'a> {
     pub(crate) async fn connect(config: &'a Config, roles: &[Role]) -> anyhow::Result<Service<'a>> {
         let prepare = |&role: &Role| Ok((role, role.prepare(config)?, watch::Sender::new(false)));
         let prepared: Vec<_> = roles.iter().map(prepare).collect::<anyhow::Result<_>>()?;
-        let is_whole = roles.len() == Role::value_variants().len();
+        let is_whole = Role::are_whole(roles);
         let mut backing = if is_whole { Backing::sole(config) } else { Backing::shared(config) };
 
         let needs_nats = roles != [Role::Console];

@@ -13,7 +13,7 @@ use tregua_sim::World;
 
 use super::scene::Scene;
 use crate::process::{Process, finish};
-use crate::rig::{ROLES, config};
+use crate::rig::{ROLES_OF_0_1_0, config};
 
 const WORKERS: &str = "ingest,classifier,reply-gate,writer,sender,console";
 
@@ -21,12 +21,12 @@ const WORKERS: &str = "ingest,classifier,reply-gate,writer,sender,console";
 #[ignore = "it needs the release's binary"]
 async fn this_build_carries_on_in_the_folder_of_a_killed_release() {
     let site = Site::new().await;
-    let mut old = site.run(Build::Release, &ROLES.join(",")).await;
+    let mut old = site.run(Build::Release, &ROLES_OF_0_1_0.join(",")).await;
     let scene = Scene::set(&site.world, &site.database()).await;
     old.end(Signal::SIGKILL).await;
 
     let scene = scene.move_on();
-    let mut new = site.run(Build::This, &ROLES.join(",")).await;
+    let mut new = site.run(Build::This, &ROLES_OF_0_1_0.join(",")).await;
     scene.finish(&site.database()).await;
     assert!(new.end(Signal::SIGTERM).await.success());
 }
@@ -46,7 +46,7 @@ async fn session_can_be_upgraded_last() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "it needs the release's binary"]
 async fn old_and_new_replicas_of_every_role_work_side_by_side() {
-    mix(&ROLES.join(","), [true, true]).await;
+    mix(&ROLES_OF_0_1_0.join(","), [true, true]).await;
 }
 
 /// Migrates under the running release, as Helm does, and starts this build's `roles`. `stay` says

@@ -4,5 +4,6 @@ session: { database: true, alerts: true, streams: [TREGUA_INPUTS, TREGUA_DEAD] }
 classifier: { model: true, streams: [TREGUA_CLASSIFY] }
 reply-gate: { model: true, streams: [TREGUA_GATE] }
 writer: { model: true, streams: [TREGUA_WRITE] }
+reader: { streams: [TREGUA_READ] }
 sender: { privateKey: true, streams: [TREGUA_SEND, TREGUA_TAKE] }
 console: { database: true, consoleToken: true, streams: [] }

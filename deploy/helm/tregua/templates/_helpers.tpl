@@ -4,9 +4,23 @@
 {{- $name | trunc 40 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* Each role's needs and settings, by name. */}}
+{{/* Not empty if the reader runs. A Secret may predate it, and a pod that lacks its key never starts. */}}
+{{- define "tregua.hasReader" -}}
+{{- $nats := .Values.nats -}}
+{{- if kindIs "bool" $nats.hasReader -}}
+{{- if $nats.hasReader }}true{{ end -}}
+{{- else if $nats.secret -}}
+{{- $keys := (lookup "v1" "Secret" .Release.Namespace $nats.secret).data | default dict -}}
+{{- if and (hasKey $keys "reader") (or (not $nats.credsFiles) (hasKey $keys "reader.creds")) }}true{{ end -}}
+{{- else -}}
+true
+{{- end -}}
+{{- end -}}
+
+{{/* The needs and settings of each role that runs, by name. */}}
 {{- define "tregua.roles" -}}
-{{- range $role, $needs := .Files.Get "files/roles.yaml" | fromYaml }}
+{{- $all := .Files.Get "files/roles.yaml" | fromYaml }}
+{{- range $role, $needs := include "tregua.hasReader" . | empty | ternary (omit $all "reader") $all }}
 {{ $role }}: {{ mergeOverwrite (deepCopy $.Values.defaults) (get $.Values.roles $role | default dict) $needs | toJson }}
 {{- end }}
 {{- end -}}

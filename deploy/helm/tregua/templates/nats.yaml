@@ -2,7 +2,7 @@
 {{- $name := print (include "tregua.name" .) "-nats" }}
 {{- $stored := lookup "v1" "Secret" .Release.Namespace $name }}
 {{- $users := .Files.Get "files/nats-users.conf" }}
-{{- $roles := include "tregua.roles" . | fromYaml }}
+{{- $roles := .Files.Get "files/roles.yaml" | fromYaml }}
 apiVersion: v1
 kind: Secret
 metadata: {{- include "tregua.metadata" (list $ "nats") | nindent 2 }}

@@ -1,7 +1,6 @@
 //! `tregua demo --keep`: the stories, then some disputes left open, and the console to see them in.
 
 use std::net::SocketAddr;
-use std::path::Path;
 use std::time::Duration;
 
 use anstream::println;
@@ -19,57 +18,49 @@ use crate::service::Health;
 
 pub(super) const TOKEN_VARIABLE: &str = "TREGUA_CONSOLE_TOKEN";
 
-const RECEIPT: &[u8] = include_bytes!("receipt.png");
-
 pub(super) struct Showroom {
     /// What it adds to the demo's config.
     pub(super) settings: String,
     pub(super) token: String,
     url: String,
     listener: TcpListener,
-    blossom: Blossom,
 }
 
 impl Showroom {
-    pub(super) async fn prepare(address: SocketAddr, scratch: &Path) -> anyhow::Result<Showroom> {
+    pub(super) async fn prepare(address: SocketAddr) -> anyhow::Result<Showroom> {
         let listener = TcpListener::bind(address).await;
         let listener = listener.with_context(|| {
             format!("cannot listen on {address} (choose another address with --listen)")
         })?;
-        let (url, blossom) =
-            (format!("http://{}", listener.local_addr()?), Blossom::start().await?);
-        let ca_file = scratch.join("blossom.pem");
-        std::fs::write(&ca_file, blossom.authority())?;
-        let (host, ca_file) = (blossom.host(), serde_json::to_string(&ca_file)?);
-        let settings = format!(
-            "console.url = \"{url}\"\nevidence = {{ allowed_hosts = [\"{host}\"], ca_file = {ca_file} }}"
-        );
+        let url = format!("http://{}", listener.local_addr()?);
+        let settings = format!("console.url = \"{url}\"");
         // Never the user's own: it is printed.
         let token = Keys::generate().secret_key().to_secret_hex();
-        Ok(Showroom { settings, token, url, listener, blossom })
+        Ok(Showroom { settings, token, url, listener })
     }
 
     /// Returns only if something fails.
     pub(super) async fn run(
         self,
         world: &World,
+        blossom: &Blossom,
         config: &Config,
         health: Health,
     ) -> anyhow::Result<()> {
-        stories::tell_all(world).await?;
-        screen::title("4. The console, with some disputes left open");
-        tokio::try_join!(receipt(world, &self.blossom), fraud(world), quiet(world), taken(world))?;
+        stories::tell_all(world, blossom).await?;
+        screen::title("5. The console, with some disputes left open");
+        tokio::try_join!(receipt(world, blossom), fraud(world), quiet(world), taken(world))?;
         println!("Console: {}\nToken:   {}\n\nCtrl-C stops the demo.", self.url, self.token);
         let routes = http::routes(health, Some(Console::from_config(config)?));
         Ok(axum::serve(self.listener, routes).await?)
     }
 }
 
+/// The picture of the fourth story turns up again, so the console has a reuse to show.
 async fn receipt(world: &World, blossom: &Blossom) -> anyhow::Result<()> {
     let dispute =
         greeted(world, Trade { sats: 144_000, ..trade("ARS", 180_000, "CBU") }, 18).await?;
-    let blob = dispute.buyer.encrypt(RECEIPT)?;
-    dispute.buyer.attach(&blossom.upload(blob.clone()), "comprobante.png", "image/png", &blob)?;
+    stories::send_receipt(&dispute.buyer, blossom)?;
     dispute.buyer.say("ya pagué, transferí a las 14:05 por CBU, operación 88412907")?;
     dispute.seller.say("revisé el home banking y no llegó nada")?;
     Ok(world.solver.wait_for(dispute.id, "handed off").await.map(drop)?)

@@ -13,7 +13,7 @@ use clap::ValueEnum;
 use tregua_bus::subjects::WATCH_LIST;
 use tregua_config::{Config, Env};
 use tregua_domain::DisputeId;
-use tregua_sim::{Side, World};
+use tregua_sim::{Blossom, Side, World};
 
 use self::keep::Showroom;
 use crate::exit::Usage;
@@ -61,13 +61,15 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         .prefix("tregua-demo-")
         .tempdir()
         .context("cannot make a temporary folder")?;
-    let world = World::start().await?;
+    let (world, blossom) = tokio::try_join!(World::start(), Blossom::start())?;
+    let ca_file = scratch.path().join("blossom.pem");
+    std::fs::write(&ca_file, blossom.authority())?;
     let showroom = match options.keep {
-        true => Some(Showroom::prepare(options.listen, scratch.path()).await?),
+        true => Some(Showroom::prepare(options.listen).await?),
         false => None,
     };
     let data_dir = options.data_dir.as_deref().unwrap_or(scratch.path());
-    let config = config(&world, data_dir, showroom.as_ref())?;
+    let config = config(&world, (&blossom, &ca_file), data_dir, showroom.as_ref())?;
     tregua_telemetry::init(&config.service.log_filter)?;
 
     screen::aside(
@@ -81,8 +83,10 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         match (options.play, showroom) {
             (Some(Player::Buyer), _) => play::run(&world, Side::Buyer).await,
             (Some(Player::Seller), _) => play::run(&world, Side::Seller).await,
-            (None, Some(showroom)) => showroom.run(&world, &config, health).await,
-            (None, None) => stories::tell_all(&world).await.map(|()| screen::aside(WHAT_NEXT)),
+            (None, Some(showroom)) => showroom.run(&world, &blossom, &config, health).await,
+            (None, None) => {
+                stories::tell_all(&world, &blossom).await.map(|()| screen::aside(WHAT_NEXT))
+            }
         }
     };
     let until = async {
@@ -97,16 +101,24 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     service.run(until).await
 }
 
-fn config(world: &World, data_dir: &Path, showroom: Option<&Showroom>) -> anyhow::Result<Config> {
+fn config(
+    world: &World,
+    (blossom, ca_file): (&Blossom, &Path),
+    data_dir: &Path,
+    showroom: Option<&Showroom>,
+) -> anyhow::Result<Config> {
     let text = format!(
         r#"
         tregua = {{ log_level = "warn" }}
         mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
         solvers = [{{ pubkey = "{solver}", permission = "write" }}]
         mediation = {{ enabled = true, quiet_period = "600ms" }}
+        evidence = {{ allowed_hosts = ["{host}"], ca_file = {ca_file} }}
         {more}
         "#,
-        more = showroom.map_or("evidence.allowed_hosts = []", |showroom| &showroom.settings),
+        host = blossom.host(),
+        ca_file = serde_json::to_string(ca_file)?,
+        more = showroom.map_or("", |showroom| &showroom.settings),
         node = world.node.public_key(),
         relay = world.relay.url(),
         solver = world.solver.public_key(),

@@ -35,15 +35,19 @@ pub(super) fn to_solver(message: &Dm) {
         ["handed off", "guidance sent"].iter().any(|start| message.subject.starts_with(start));
     row("Tregua → solver", AnsiColor::Yellow, message.text.lines().next().unwrap_or_default());
     if is_brief {
-        let frame = format!("{:MARGIN$}│ ", "");
-        println!(
-            "{}",
-            textwrap::fill(
-                &message.body,
-                textwrap::Options::new(width()).initial_indent(&frame).subsequent_indent(&frame)
-            )
-        );
+        body(message);
     }
+}
+
+pub(super) fn body(message: &Dm) {
+    let frame = format!("{:MARGIN$}│ ", "");
+    println!(
+        "{}",
+        textwrap::fill(
+            &message.body,
+            textwrap::Options::new(width()).initial_indent(&frame).subsequent_indent(&frame)
+        )
+    );
 }
 
 fn row(who: &str, colour: AnsiColor, text: &str) {

@@ -1,17 +1,33 @@
-//! Three scripted disputes. Only the traders and the solver follow the script: all that Tregua
+//! Four scripted disputes. Only the traders and the solver follow the script: all that Tregua
 //! says is read back from the relay, and the demo fails if it does not come.
 
+use std::time::Duration;
+
+use nostr_sdk::prelude::Timestamp;
+use tregua_domain::Time;
+use tregua_reader::Reader;
 use tregua_sim::Side::{Buyer, Seller};
-use tregua_sim::{Dispute, Side, Trade, Trader, World};
+use tregua_sim::{Blossom, Dispute, Dm, PATIENCE, Side, Trade, Trader, World};
 
 use super::screen;
+
+/// A screenshot of a made-up transfer, and its amount as a solver is told it.
+const RECEIPT: &[u8] = include_bytes!("receipt.png");
+const RECEIPT_AMOUNT: &str = "180000.00";
+
+const SILENCE: Duration = Duration::from_millis(500);
 
 enum Beat {
     /// Tregua's next message to this side.
     Hears(Side),
+    /// Its messages to this side until it falls silent.
+    HearsTheRest(Side),
     Says(Side, &'static str),
+    BuyerTypesPixId,
+    BuyerSendsReceipt,
     /// The solver gets a message whose subject starts so.
     SolverGets(&'static str),
+    SolverLearnsTheAmount,
     SellerReleases,
     SolverTakesOver,
     SolverSettles,
@@ -23,7 +39,7 @@ use Beat::*;
 const OPENING: &[Beat] = &[SolverGets("new"), SolverGets("mediating"), Hears(Buyer), Hears(Seller)];
 
 const ARRIVED: &[Beat] = &[
-    Says(Buyer, "hola, transferí hace una hora por Mercado Pago, operación 88412907"),
+    Says(Buyer, "hola, transferí hace una hora por Mercado Pago, operación 73095526"),
     Says(Seller, "perdón, estaba sin señal. ya me llegó completo"),
     Hears(Buyer),
     Hears(Seller),
@@ -36,8 +52,11 @@ const ARRIVED: &[Beat] = &[
 ];
 
 const CONFLICT: &[Beat] = &[
-    Says(Buyer, "já paguei, fiz o Pix às 14:05 pelo Nubank, código E18236120"),
+    Says(Buyer, "já paguei, fiz o Pix às 14:05 pelo Nubank"),
     Says(Seller, "acabei de conferir o extrato e não caiu nada"),
+    Hears(Buyer),
+    Hears(Seller),
+    BuyerTypesPixId,
     Hears(Buyer),
     Hears(Seller),
     SolverGets("handed off"),
@@ -63,7 +82,19 @@ const RESERVATION: &[Beat] = &[
     SolverGets("resolved"),
 ];
 
-pub(super) async fn tell_all(world: &World) -> anyhow::Result<()> {
+const WRONG_AMOUNT: &[Beat] = &[
+    BuyerSendsReceipt,
+    Says(Buyer, "ya pagué todo por CBU a las 14:05, ahí va el comprobante"),
+    Says(Seller, "revisé el home banking y no llegó nada"),
+    SolverGets("handed off"),
+    SolverLearnsTheAmount,
+    HearsTheRest(Buyer),
+    HearsTheRest(Seller),
+    PartiesCancel,
+    SolverGets("resolved"),
+];
+
+pub(super) async fn tell_all(world: &World, blossom: &Blossom) -> anyhow::Result<()> {
     let stories = [
         (
             "1. Spanish: the money has arrived, so the parties are invited to finish",
@@ -71,7 +102,7 @@ pub(super) async fn tell_all(world: &World) -> anyhow::Result<()> {
             ARRIVED,
         ),
         (
-            "2. Portuguese: the claims conflict, so a solver gets a brief",
+            "2. Portuguese: the claims conflict, so both are asked for proof and a solver gets a brief",
             trade("BRL", 350, "Pix"),
             CONFLICT,
         ),
@@ -80,12 +111,17 @@ pub(super) async fn tell_all(world: &World) -> anyhow::Result<()> {
             trade("USD", 120, "Zelle"),
             RESERVATION,
         ),
+        (
+            "4. Spanish: the receipt is for another amount, which only the solver is told",
+            trade("ARS", 250_000, "CBU"),
+            WRONG_AMOUNT,
+        ),
     ];
     for (title, trade, beats) in stories {
         screen::title(title);
         let dispute = open(world, trade)?;
         for beat in OPENING.iter().chain(beats) {
-            perform(world, &dispute, beat).await?;
+            perform(world, blossom, &dispute, beat).await?;
         }
     }
     Ok(())
@@ -113,13 +149,40 @@ pub(super) fn trader(dispute: &Dispute, side: Side) -> &Trader {
     }
 }
 
-async fn perform(world: &World, dispute: &Dispute, beat: &Beat) -> anyhow::Result<()> {
+pub(super) fn send_receipt(buyer: &Trader, blossom: &Blossom) -> anyhow::Result<()> {
+    let blob = buyer.encrypt(RECEIPT)?;
+    buyer.attach(&blossom.upload(blob.clone()), "comprobante.png", "image/png", &blob)?;
+    Ok(())
+}
+
+async fn perform(
+    world: &World,
+    blossom: &Blossom,
+    dispute: &Dispute,
+    beat: &Beat,
+) -> anyhow::Result<()> {
     let on_node = |news, done: tregua_sim::Result<()>| done.map(|()| screen::from_node(news));
     match *beat {
         Hears(side) => screen::from_tregua(side, &trader(dispute, side).next().await?.text),
         Says(side, text) => {
             trader(dispute, side).say(text).map(|_| screen::from_trader(side, text))?
         }
+        HearsTheRest(side) => {
+            while let Ok(heard) = trader(dispute, side).next_within(SILENCE).await {
+                screen::from_tregua(side, &heard.text);
+            }
+        }
+        BuyerTypesPixId => {
+            // A Pix id holds its minute, and an old one would be a finding.
+            let minute = Time::from_secs(Timestamp::now().as_secs()).utc().format("%Y%m%d%H%M");
+            let text = format!("o id é E18236120{minute}s04a7c19be2");
+            dispute.buyer.say(&text).map(|_| screen::from_trader(Buyer, &text))?
+        }
+        BuyerSendsReceipt => {
+            send_receipt(&dispute.buyer, blossom)?;
+            screen::from_trader(Buyer, "[comprobante.png: a screenshot of a transfer of $ 180.000]")
+        }
+        SolverLearnsTheAmount => show_the_finding(world, dispute).await?,
         SolverGets(subject) => {
             screen::to_solver(&world.solver.wait_for(dispute.id, subject).await?)
         }
@@ -131,6 +194,23 @@ async fn perform(world: &World, dispute: &Dispute, beat: &Beat) -> anyhow::Resul
             on_node("The solver sees the buyer's bank record, and settles.", dispute.settle())?
         }
         PartiesCancel => on_node("The parties agree to cancel.", dispute.cooperative_cancel())?,
+    }
+    Ok(())
+}
+
+/// The brief has the finding, unless the machine is so busy that the reading comes after it.
+async fn show_the_finding(world: &World, dispute: &Dispute) -> anyhow::Result<()> {
+    if Reader::find().await.missing().contains(&"Tesseract") {
+        screen::aside(
+            "Tesseract is missing, so the receipt was not checked. `make setup` installs it.",
+        );
+        return Ok(());
+    }
+    let tells = |dm: &Dm| dm.dispute == Some(dispute.id) && dm.body.contains(RECEIPT_AMOUNT);
+    let told = world.solver.wait_until("the receipt's amount", PATIENCE, tells).await?;
+    if !told.subject.starts_with("handed off") {
+        screen::to_solver(&told);
+        screen::body(&told);
     }
     Ok(())
 }
