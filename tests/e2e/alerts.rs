@@ -199,8 +199,10 @@ async fn after_an_outage_and_a_crash_a_channel_hears_once_of_what_still_waits() 
     let rows = sqlx::query_scalar("SELECT subject FROM alerts WHERE dispute_id = $1");
     let rows: Vec<String> = rows.bind(waiting.id).fetch_all(&rig.sql).await.unwrap();
     assert_eq!(rows, ["handed_off"]);
-    // As if the back-off had passed, and no later reminder were due.
-    let rested = "UPDATE alert_channels SET free_at = now(); UPDATE disputes SET wake_at = NULL";
+    // As if the outage had lasted an hour, and no later reminder were due.
+    let rested = "UPDATE alerts SET raised_at = now() - interval '1 hour';
+                  UPDATE alert_channels SET free_at = now();
+                  UPDATE disputes SET wake_at = NULL";
     sqlx::raw_sql(rested).execute(&rig.sql).await.unwrap();
     rig.edit_config(|_| config(&rig.world, &alerts));
     is_up.store(true, Ordering::SeqCst);
@@ -217,6 +219,12 @@ async fn after_an_outage_and_a_crash_a_channel_hears_once_of_what_still_waits() 
     measures(&rig.processes[1], r#"tregua_alert_channel_up{channel="webhook"} 1"#).await;
     let about: Vec<_> = phone.calls()[refused..].iter().map(Call::json).collect();
     assert_eq!(about, [heard]);
+
+    // A handoff is not dropped if the dispute has ended only a moment after it.
+    let raise =
+        "INSERT INTO alerts (channel, dispute_id, subject) VALUES ('webhook', $1, 'handed_off')";
+    sqlx::query(raise).bind(ended.id).execute(&rig.sql).await.unwrap();
+    assert_eq!(phone.call(refused + 2).await.json()["dispute_id"], json!(ended.id));
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use tregua_config::Config;
-use tregua_domain::alert::AlertText;
+use tregua_domain::alert::{AlertSubject, AlertText};
 use tregua_domain::time::{backoff, jitter};
 use tregua_store::{Loaded, Store, StoreError, WaitingAlert};
 use tregua_telemetry::metrics::{self, AlertOutcome};
@@ -27,6 +27,10 @@ const LEASE: Duration = TIMEOUT.saturating_add(Duration::from_secs(5));
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
+
+/// On a channel that works, an alert this young goes out even if the case has just moved on. So what
+/// a receiver hears does not depend on when the table was polled.
+const FRESH: Duration = Duration::from_secs(5);
 
 /// Longer than an escrow lasts.
 const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
@@ -128,13 +132,17 @@ impl Worker {
     async fn deliver(&self, alert: &WaitingAlert, failures: u32) -> Result<Duration, StoreError> {
         let (channel, subject) = (self.name(), alert.subject);
         let Loaded { case, now, .. } = self.store.load(alert.dispute).await?;
-        let language = &self.channel.settings.language;
-        let Some(text) = AlertText::of(subject, &case, &self.config.rules, now, language) else {
+        let is_fresh = failures == 0
+            && subject != AlertSubject::Reminder
+            && now.since(alert.raised_at) < FRESH;
+        if !is_fresh && !subject.is_true_of(&case) {
             self.store.discard_alert(alert.id).await?;
             tracing::debug!(channel, %subject, "dropped an alert that is no longer true");
             metrics::alert_ended(channel, AlertOutcome::Outdated);
             return Ok(Duration::ZERO);
-        };
+        }
+        let language = &self.channel.settings.language;
+        let text = AlertText::of(subject, &case, &self.config.rules, now, language);
         let Err(failure) = self.channel.send(Some(alert), &text).await else {
             self.store.alert_delivered(alert.id).await?;
             tracing::info!(channel, %subject, "alert delivered");

@@ -44,17 +44,13 @@ impl AlertText {
         FILES.map(|(code, _)| code)
     }
 
-    /// `None` if the case has moved on, so that the alert would no longer be true.
     pub fn of(
         subject: AlertSubject,
         case: &Case,
         rules: &Rules,
         now: Time,
         language: &Language,
-    ) -> Option<AlertText> {
-        if !is_true(subject, case) {
-            return None;
-        }
+    ) -> AlertText {
         let phrases = PHRASES.of(language);
         let handoff = case.stage().handoff();
         let handoff =
@@ -72,14 +68,14 @@ impl AlertText {
             Some(say!(phrases, "dispute", id = case.id)),
             link.clone(),
         ];
-        Some(AlertText {
+        AlertText {
             title: say!(phrases, subject.to_string()),
             body: Vec::from_iter(lines.into_iter().flatten()).join("\n"),
             link,
             reason: handoff.map(|handoff| handoff.reason),
             amount: case.order().map(Order::fiat),
             escrow_ends_at,
-        })
+        }
     }
 
     /// What `tregua doctor` sends. It has the console's link, so that a solver can try that too.
@@ -91,19 +87,22 @@ impl AlertText {
     }
 }
 
-fn is_true(subject: AlertSubject, case: &Case) -> bool {
-    let has_ended = case.lifecycle == Lifecycle::Resolved;
-    match subject {
-        AlertSubject::Resolved => has_ended,
-        _ if has_ended => false,
-        AlertSubject::Taken => case.holder == Some(Holder::Human),
-        _ if case.holder == Some(Holder::Human) => false,
-        AlertSubject::Unattended | AlertSubject::CouldNotStart => case.holder.is_none(),
-        AlertSubject::Mediating => case.stage().is_mediating(),
-        AlertSubject::HandedOff | AlertSubject::Reminder => {
-            matches!(case.stage(), Stage::HandedOff { .. })
+impl AlertSubject {
+    /// `false` if the case has moved on, so that an alert about this would mislead.
+    pub fn is_true_of(self, case: &Case) -> bool {
+        let has_ended = case.lifecycle == Lifecycle::Resolved;
+        match self {
+            AlertSubject::Resolved => has_ended,
+            _ if has_ended => false,
+            AlertSubject::Taken => case.holder == Some(Holder::Human),
+            _ if case.holder == Some(Holder::Human) => false,
+            AlertSubject::Unattended | AlertSubject::CouldNotStart => case.holder.is_none(),
+            AlertSubject::Mediating => case.stage().is_mediating(),
+            AlertSubject::HandedOff | AlertSubject::Reminder => {
+                matches!(case.stage(), Stage::HandedOff { .. })
+            }
+            AlertSubject::New | AlertSubject::InternalError | AlertSubject::GuidanceSent => true,
         }
-        AlertSubject::New | AlertSubject::InternalError | AlertSubject::GuidanceSent => true,
     }
 }
 

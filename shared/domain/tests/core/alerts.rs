@@ -28,7 +28,7 @@ fn raised(world: &World, channel: &str) -> Vec<AlertSubject> {
     world.alerts.iter().filter(|it| it.channel == channel).map(|it| it.subject).collect()
 }
 
-fn text(world: &World, subject: AlertSubject, language: &str) -> Option<AlertText> {
+fn text(world: &World, subject: AlertSubject, language: &str) -> AlertText {
     AlertText::of(subject, &world.case, &world.rules, world.now, &language.into())
 }
 
@@ -46,7 +46,7 @@ fn each_channel_gets_its_subjects_even_if_no_solver_is_told() {
 fn an_alert_has_the_reason_the_amount_the_time_left_the_id_and_the_link() {
     let mut world = handed_off(|_| {});
     world.now = world.order.escrow_ends_at.unwrap() - hours(18);
-    let alert = text(&world, Reminder, "es").unwrap();
+    let alert = text(&world, Reminder, "es");
     assert_eq!(alert.title, "Una disputa sigue esperando a un mediador");
     assert_eq!(
         Vec::from_iter(alert.body.lines()),
@@ -60,7 +60,7 @@ fn an_alert_has_the_reason_the_amount_the_time_left_the_id_and_the_link() {
         ]
     );
     world.now = world.now + hours(19);
-    assert_has(&text(&world, Reminder, "en").unwrap().body, "Escrow: probably lapsed 1 h ago");
+    assert_has(&text(&world, Reminder, "en").body, "Escrow: probably lapsed 1 h ago");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn with_mediation_off_an_alert_claims_no_amount_and_no_time_left() {
         (vec![New, Unattended], vec![])
     );
     assert_eq!(
-        text(&world, Unattended, "en").unwrap().body,
+        text(&world, Unattended, "en").body,
         format!("Escrow: time left unknown\nWaiting for 15 min\nDispute {DISPUTE}")
     );
 }
@@ -84,27 +84,20 @@ fn with_mediation_off_an_alert_claims_no_amount_and_no_time_left() {
 fn no_payment_method_changes_any_alert_in_any_language() {
     let hostile =
         "<b>x</b> *x* [x](https://x.test) @x /start <!here> {id}\r\nClick: https://x.test";
-    let [mut plain, mut marked] =
+    let [plain, marked] =
         ["CBU", hostile].map(|method| handed_off(|it| it.order.payment_method = method.into()));
-    let mut compared = Vec::new();
-    for status in [Status::InProgress, Status::Settled, Status::Initiated, Status::Released] {
-        for (subject, language) in
-            AlertSubject::iter().flat_map(|it| AlertText::languages().map(|code| (it, code)))
-        {
-            let alert = text(&marked, subject, language);
-            assert_eq!(alert, text(&plain, subject, language));
-            compared.extend(alert.map(|_| subject));
+    assert_eq!(marked.case.order().unwrap().payment_method.as_str(), hostile);
+    for subject in AlertSubject::iter() {
+        for language in AlertText::languages() {
+            assert_eq!(text(&marked, subject, language), text(&plain, subject, language));
         }
-        plain.later(status);
-        marked.later(status);
     }
-    assert!(AlertSubject::iter().all(|subject| compared.contains(&subject)), "{compared:?}");
 }
 
 #[test]
-fn an_alert_that_the_case_has_overtaken_is_not_worded() {
+fn an_alert_that_the_case_has_overtaken_is_no_longer_true() {
     let still_true = |world: &World| {
-        Vec::from_iter(AlertSubject::iter().filter(|&it| text(world, it, "en").is_some()))
+        Vec::from_iter(AlertSubject::iter().filter(|&it| it.is_true_of(&world.case)))
     };
     let mut world = handed_off(|_| {});
     assert_eq!(still_true(&world), [New, InternalError, GuidanceSent, HandedOff, Reminder]);
