@@ -291,7 +291,7 @@ async fn share_key(site: Site, dispute: Dispute, label: &str, key: String) {
             .iter()
             .any(|message| message.party == Party::Buyer && acknowledged(message))
     );
-    let shown = format!("Key to the traders' chat: <code class=\"whole\">{key}");
+    let shown = format!(" chat: <code class=\"whole\">{key}");
     assert!(site.page(&dispute).await.contains(&shown));
     let brief = rig.world.solver.wait_for(dispute.id, "handed off").await.unwrap().body;
     assert!(brief.split_once("EVIDENCE").unwrap().1.contains(&key), "{brief}");

@@ -20,8 +20,8 @@ const SILENCE: Duration = Duration::from_millis(500);
 enum Beat {
     /// Tregua's next message to this side.
     Hears(Side),
-    /// Its messages to this side until it falls silent.
-    HearsTheRest(Side),
+    /// How much it says depends on how soon the receipt is read.
+    BothHearUpToTheHandoff,
     Says(Side, &'static str),
     BuyerTypesPixId,
     BuyerSendsReceipt,
@@ -86,10 +86,9 @@ const WRONG_AMOUNT: &[Beat] = &[
     BuyerSendsReceipt,
     Says(Buyer, "ya pagué todo por CBU a las 14:05, ahí va el comprobante"),
     Says(Seller, "revisé el home banking y no llegó nada"),
+    BothHearUpToTheHandoff,
     SolverGets("handed off"),
     SolverLearnsTheAmount,
-    HearsTheRest(Buyer),
-    HearsTheRest(Seller),
     PartiesCancel,
     SolverGets("resolved"),
 ];
@@ -167,9 +166,12 @@ async fn perform(
         Says(side, text) => {
             trader(dispute, side).say(text).map(|_| screen::from_trader(side, text))?
         }
-        HearsTheRest(side) => {
-            while let Ok(heard) = trader(dispute, side).next_within(SILENCE).await {
-                screen::from_tregua(side, &heard.text);
+        BothHearUpToTheHandoff => {
+            world.solver.wait_for(dispute.id, "handed off").await?;
+            for side in [Buyer, Seller] {
+                while let Ok(heard) = trader(dispute, side).next_within(SILENCE).await {
+                    screen::from_tregua(side, &heard.text);
+                }
             }
         }
         BuyerTypesPixId => {
