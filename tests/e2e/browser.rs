@@ -2,16 +2,12 @@
 
 use std::process::Stdio;
 
-use axum::Router;
-use axum::routing::post;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpListener;
 use tokio::process::Command;
-use tokio::sync::mpsc;
-use tokio::time::timeout;
 use tregua_sim::{Blossom, Dm, PATIENCE, Trade, TradeChat, World};
 
 use crate::console::Web;
+use crate::phone::Phone;
 use crate::rig::{ROLES, Rig};
 
 const CONSOLE: &str = "http://console.test";
@@ -23,13 +19,14 @@ const RECEIPT: &[u8] = include_bytes!("../../services/tregua/src/commands/demo/r
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "it needs Chromium and Tesseract; `make test-browser` runs it"]
 async fn a_spanish_speaking_solver_goes_from_an_alert_through_login_to_a_receipt() {
-    let (webhook, mut alerts) = webhook().await;
+    let webhook = Phone::start(|_, _| "").await;
     let blossom = Blossom::start().await.unwrap();
     let settings = format!(
         r#"console.url = "{CONSOLE}"
         evidence = {{ allowed_hosts = ["{}"], ca_file = "ca.pem" }}
-        alerts = [{{ kind = "webhook", url = "{webhook}", language = "es" }}]"#,
-        blossom.host()
+        alerts = [{{ kind = "webhook", url = "{}", language = "es" }}]"#,
+        blossom.host(),
+        webhook.url
     );
     let mut rig = Rig::prepare(World::start().await.unwrap(), &settings).await;
     rig.edit_config(|text| text.replace(r#""write""#, r#""write", language = "es""#));
@@ -53,7 +50,7 @@ async fn a_spanish_speaking_solver_goes_from_an_alert_through_login_to_a_receipt
     dispute.buyer.say(&format!("Tu clave compartida: {}", chat.key())).unwrap();
     dispute.buyer.say("ya pagué, transferí a las 14:05 por CBU, operación 88412907").unwrap();
     dispute.seller.say("revisé el home banking y no llegó nada").unwrap();
-    let alert = timeout(PATIENCE, alerts.recv()).await.unwrap().unwrap();
+    let alert = webhook.call(1).await.body;
     rig.at_rest(dispute.id, |case| !case.findings().is_empty()).await;
 
     let mut phone = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
@@ -72,16 +69,6 @@ async fn a_spanish_speaking_solver_goes_from_an_alert_through_login_to_a_receipt
 
     let visits = rig.store.views().visits(None, 99).await.unwrap();
     assert!(visits.iter().any(|visit| visit.solver.is_some() && visit.file.is_some()));
-}
-
-/// Its address, and the bodies that are posted to it.
-async fn webhook() -> (String, mpsc::UnboundedReceiver<String>) {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    let (posted, bodies) = mpsc::unbounded_channel();
-    let take = post(async move |body: String| drop(posted.send(body)));
-    tokio::spawn(axum::serve(listener, Router::new().route("/", take)).into_future());
-    (url, bodies)
 }
 
 fn link_in(text: &str) -> &str {

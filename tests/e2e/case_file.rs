@@ -152,7 +152,7 @@ async fn a_finding_is_named_only_when_found_and_no_page_in_spanish_or_portuguese
 
 /// The English words and internal names that a reader would meet in a page, outside the messages
 /// of the parties' channels.
-pub(crate) fn english_in(page: &str) -> Vec<String> {
+fn english_in(page: &str) -> Vec<String> {
     let mut text = String::new();
     for (tag, after) in page.split('<').filter_map(|piece| piece.split_once('>')) {
         for label in [" title=\"", " aria-label=\"", " placeholder=\"", " data-label=\""] {

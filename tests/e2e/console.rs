@@ -147,6 +147,12 @@ async fn a_login_returns_to_the_link_and_holds_on_another_replica() {
         Rig::prepare(World::start().await.unwrap(), r#"console.url = "https://c.test""#).await;
     let (one, other) = (Web::run(&mut rig, "console").await, Web::run(&mut rig, "console").await);
     let link = format!("/disputes/{}", Uuid::max());
+    rig.run_roles("console").await;
+    let tokenless = Web::of(rig.processes.last().unwrap());
+    for refusal in [tokenless.get(&link).await, tokenless.log_in("token=").await] {
+        assert_eq!(refusal.status(), 403);
+        assert!(refusal.text().await.unwrap().contains("send “login” to Tregua"));
+    }
     let form = one.anonymous(&link).send().await.unwrap().text().await.unwrap();
     assert!(form.contains(&format!("name=\"next\" type=\"hidden\" value=\"{link}\"")), "{form}");
 

@@ -21,7 +21,8 @@ async fn start() -> (Rig, PubKey) {
         Rig::prepare(World::start().await.unwrap(), r#"console.url = "http://c.test""#).await;
     rig.edit_config(|text| text.replace(r#""write""#, r#""write", language = "es""#));
     let setup = "CREATE ROLE reads; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reads;
-                 CREATE TRIGGER tell_test AFTER INSERT ON visits FOR EACH ROW EXECUTE FUNCTION tell_test()";
+                 CREATE TRIGGER tell_test AFTER INSERT ON visits FOR EACH ROW EXECUTE FUNCTION tell_test();
+                 CREATE TRIGGER tell_test AFTER DELETE ON logins FOR EACH ROW EXECUTE FUNCTION tell_test()";
     sqlx::raw_sql(setup).execute(&rig.sql).await.unwrap();
     let others: Vec<_> = ROLES.into_iter().filter(|&role| role != "console").collect();
     rig.run_roles(&others.join(",")).await;
@@ -41,13 +42,13 @@ async fn console(rig: &Rig) -> (Process, Web) {
 }
 
 /// The path of a link that was issued `age` ago.
-pub(crate) async fn link(rig: &Rig, solver: PubKey, age: Duration) -> String {
+async fn link(rig: &Rig, solver: PubKey, age: Duration) -> String {
     let issued = rig.store.views().now().await.unwrap() - age;
     format!("/login/{}", rig.store.issue_login(solver, issued).await.unwrap())
 }
 
 /// The first cookie that a response sets, as a request would send it.
-pub(crate) fn cookie(response: &Response) -> String {
+fn cookie(response: &Response) -> String {
     response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().into()
 }
 
@@ -113,6 +114,11 @@ async fn a_link_lets_in_once_and_a_used_expired_forged_or_removed_solvers_lets_n
     assert_lets_nobody_in(&web, &unused).await;
     assert_eq!(status(&web, &page, &pass).await, 401);
     assert!(!process.log().contains(&good[7..]));
+
+    // Nothing is left that would work if the solver came back.
+    rig.processes[0].signal(Signal::SIGHUP);
+    let deleted = async || (!rig.tables().await.contains("link_hash")).then_some(());
+    rig.after_a_commit(deleted).await.expect("the solver's logins to be deleted");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -16,7 +16,7 @@ secrets:
   privateKey: { name: "", key: tregua.key }
   # Given to classifier, reply-gate and writer. `variable` is the one that the config's judge reads.
   modelKey: { name: "", key: api-key, variable: TREGUA_JUDGE_API_KEY }
-  # Given to console, which is off without it.
+  # Given to console. Without it, solvers get in only by a personal link, which needs console.url.
   consoleToken: { name: "", key: token }
   # Given to session, for [[alerts]]. Each of `variables`, such as TREGUA_TELEGRAM_TOKEN, is a key of the Secret.
   alerts: { name: "", variables: [] }

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tregua_domain::Rules;
 
 use crate::apply::Cases;
+use crate::console::end_former_solvers_logins;
 
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -18,8 +19,10 @@ pub(crate) async fn run(
 ) {
     let mut reloads = std::pin::pin!(reloads);
     let following = async {
+        end_former_solvers_logins(cases).await;
         while let Some(rules) = reloads.next().await {
             cases.adopt(rules).await;
+            end_former_solvers_logins(cases).await;
             // A stored wake time follows from the old timings. A tick fires only what is due by the
             // new ones, and stores the next wake time.
             while let Err(error) = cases.store.wake_all().await {

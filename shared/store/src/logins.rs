@@ -45,6 +45,13 @@ impl Store {
         Ok(redeemed.execute(&self.pool).await?.rows_affected() == 1)
     }
 
+    /// Ends the links and logins of everyone but these solvers.
+    pub async fn keep_logins_of(&self, solvers: &[PubKey]) -> Result<(), StoreError> {
+        let ended = sqlx::query("DELETE FROM logins WHERE NOT $1 @> solver").bind(Json(solvers));
+        ended.execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn end_login(&self, pass_hash: &[u8]) -> Result<(), StoreError> {
         let ended = sqlx::query("DELETE FROM logins WHERE pass_hash = $1").bind(pass_hash);
         ended.execute(&self.pool).await?;
