@@ -48,7 +48,11 @@ async fn hash(cases: &Cases, unhashed: &Unhashed) -> Outcome {
     let hashed = if unhashed.what == Reused::File {
         store.hash_file(FileId(dispute, message.id)).await
     } else {
-        let typed = references(&message.references());
+        let mut typed = message.references();
+        if !typed.is_empty() {
+            typed = store.load(dispute).await.map_err(failure)?.case.typed_references(message);
+        }
+        let typed = references(&typed);
         store.hash_references(dispute, message.id, &typed, Reference::is_distinctive).await
     };
     hashed.map_err(failure)?;

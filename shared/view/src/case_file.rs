@@ -95,7 +95,7 @@ impl CaseFile {
         let typed = case.history().into_iter().map(|message| Typed {
             message: message.id,
             party: message.party,
-            references: message.references(),
+            references: case.typed_references(message),
         });
         let chat = views.trade_chat(case.id).await?;
         Ok(CaseFile {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::stored::{Case, Message, Reused};
 use crate::values::{
     Amount, DisputeId, FileReading, MessageId, Order, Party, PaymentStatus, PrintedTime, Receipt,
-    Time, Words, pix_time,
+    Reference, Time, Words, pix_time,
 };
 
 /// A receipt names no time zone, and no clock is further behind UTC than this.
@@ -74,7 +74,7 @@ impl Case {
     /// The references that a message's file shows, and then those typed in it.
     pub(crate) fn references_in(&self, message: &Message) -> Vec<Words> {
         let read = self.receipt_in(message.id).into_iter().flat_map(|it| it.references.clone());
-        read.chain(message.references()).collect()
+        read.chain(self.typed_references(message)).collect()
     }
 
     /// A seller's file shows their account, where other payments are no fault.
@@ -100,16 +100,11 @@ impl Case {
         kinds.into_iter().flatten().collect()
     }
 
-    /// Whether the buyer's receipts add up to the order, as when a bank limits one transfer. A
-    /// receipt that is sent twice counts once.
-    fn is_paid_in_parts(&self, order: &Order) -> bool {
+    /// Whether the buyer's receipts add up to the order, as when a bank limits one transfer.
+    pub(crate) fn is_paid_in_parts(&self, order: &Order) -> bool {
         let mut parts: Vec<&Receipt> = Vec::new();
         for receipt in self.written_by(Party::Buyer).filter_map(|it| self.receipt_in(it.id)) {
-            let is_another = |part: &&Receipt| match (&part.references[..], &receipt.references[..])
-            {
-                ([one, ..], [other, ..]) => one != other,
-                _ => part.amount != receipt.amount,
-            };
+            let is_another = |part: &&Receipt| !may_be_one_payment(part, receipt);
             if receipt.status != Some(PaymentStatus::Failed) && parts.iter().all(is_another) {
                 parts.push(receipt);
             }
@@ -118,6 +113,23 @@ impl Case {
         amounts.len() > 1
             && amounts.into_iter().reduce(Amount::plus).is_some_and(|it| order.is_for(it))
     }
+}
+
+/// One payment has several receipts: the app's, the bank's, a text message. They may show different
+/// references, so equal amounts count twice only if the references and the minutes both differ.
+fn may_be_one_payment(one: &Receipt, other: &Receipt) -> bool {
+    let references = |receipt: &Receipt| {
+        Vec::from_iter(receipt.references.iter().filter_map(|it| Reference::parse(it.as_str())))
+    };
+    let minute = |receipt: &Receipt| {
+        let time = receipt.time?;
+        Some(time.date.and_time(time.clock?).and_utc().timestamp() / 60)
+    };
+    let (ones, others) = (references(one), references(other));
+    let are_apart = !ones.is_empty()
+        && !others.is_empty()
+        && minute(one).zip(minute(other)).is_some_and(|(one, other)| one != other);
+    ones.iter().any(|it| others.contains(it)) || one.amount == other.amount && !are_apart
 }
 
 /// The latest moment that a printed time can mean.

@@ -3,8 +3,8 @@
 use crate::decisions::policy;
 use crate::stored::{Case, Choice, Decision, FileOutcome, Message, Session, Stage};
 use crate::values::{
-    BuyerPayment, Line, MessageId, PROOF_WAIT, Party, READING_WAIT, Reason, Rules, SellerReceipt,
-    Time, Topic, Tracing,
+    BuyerPayment, Line, MessageId, Methods, PROOF_WAIT, Party, READING_WAIT, Reason, Rules,
+    SellerReceipt, Time, Topic, Tracing,
 };
 
 /// Whether `party` may be asked for anything now.
@@ -57,8 +57,8 @@ pub(crate) fn request(case: &Case, party: Party, rules: &Rules) -> Vec<Line> {
 
 /// Whether the dispute turns on what was agreed, by `party`'s own account, and no key is in. The
 /// chat of an ATM trade holds the code, so its key is never asked for.
-pub(crate) fn wants_chat_key(case: &Case, party: Party, tracing: Tracing) -> bool {
-    let Some(session) = &case.session else { return false };
+pub(crate) fn wants_chat_key(case: &Case, party: Party, methods: &Methods) -> bool {
+    let Some((session, order)) = case.session.as_ref().zip(case.order()) else { return false };
     let side = &session.sides[party];
     let is_urged_to_cancel =
         side.raised_fraud && side.answers.given.contains_key(&Line::AboutCancel);
@@ -68,11 +68,11 @@ pub(crate) fn wants_chat_key(case: &Case, party: Party, tracing: Tracing) -> boo
             side.reading.dispute_topic.value,
             Topic::WrongAmount | Topic::WrongAccountOrMethod
         )
-        || tracing == Tracing::Cash && is_wanted(session, party);
-    turns_on_it && tracing != Tracing::Atm && !case.has_chat_key()
+        || methods.tracing(order) == Tracing::Cash && is_wanted(session, party);
+    turns_on_it && !methods.may_be_an_atm_code(order) && !case.has_chat_key()
 }
 
-pub(crate) fn tracing(case: &Case, rules: &Rules) -> Tracing {
+fn tracing(case: &Case, rules: &Rules) -> Tracing {
     case.order().map_or(Tracing::Account, |order| rules.catalogs.methods().tracing(order))
 }
 

@@ -18,7 +18,7 @@ impl Step<'_> {
             let is_wanted = session.sides[party].answers.proof_wanted_at.is_none()
                 && proof::is_wanted(session, party);
             let mut lines = if is_wanted { proof::request(case, party, rules) } else { Vec::new() };
-            let wants_key = proof::wants_chat_key(case, party, proof::tracing(case, rules));
+            let wants_key = proof::wants_chat_key(case, party, rules.catalogs.methods());
             lines.extend(wants_key.then_some(Line::AskChatKey));
             if let Ok(session) = self.live() {
                 let answers = &mut session.sides[party].answers;

@@ -52,9 +52,12 @@ impl Step<'_> {
 
     /// `wording` stands in for the catalog's.
     pub(super) fn ask(&mut self, party: Party, question: Line, wording: Option<&str>) -> Applied {
+        // A party gets one reminder, however many questions follow it.
+        let asked = self.case.questions_to(party);
+        let reminded = asked.iter().any(|message| message.lines().contains(&Line::Reminder));
         let since = self.now;
         let side = &mut self.live()?.sides[party];
-        side.awaited = Some(Awaited { question, since, reminded: false });
+        side.awaited = Some(Awaited { question, since, reminded });
         side.asked.count(party, question);
         side.answers.needs_question = false;
         let apology =

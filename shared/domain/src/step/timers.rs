@@ -96,8 +96,14 @@ impl Step<'_> {
         }
         (side.awaited, side.timed_out) = (None, true);
         self.note(Audit::TimedOut { party });
-        if self.case.written_by(party).next().is_none() {
-            return self.hand_off(Reason::Unresponsive);
+        if leaves_it_open(&self.case, party) {
+            let both_wrote = Party::BOTH.iter().all(|&it| self.case.arrivals(it).next().is_some());
+            let never_wrote = !both_wrote && self.case.stage().is_questioning();
+            return self.hand_off(if never_wrote {
+                Reason::Unresponsive
+            } else {
+                Reason::Uncertain
+            });
         }
         let stale = self.case.unread(party.other()).next().is_some();
         self.respond(&PerParty::default(), stale)
@@ -221,10 +227,19 @@ pub(super) fn handoff_due(case: &Case, rules: &Rules) -> Option<Time> {
         && !session.sides.buyer.answers.seems_unpaid;
     let grace = if is_held { rules.handoff_grace } else { Duration::ZERO };
     let last_answer = Party::BOTH.into_iter().filter_map(due).max().map(|at| at + grace);
-    let silent = Party::BOTH.into_iter().filter(|&party| case.arrivals(party).next().is_none());
+    let silent = Party::BOTH.into_iter().filter(|&party| leaves_it_open(case, party));
     let timers =
         all(case, rules).into_iter().filter(|(_, timer)| matches!(timer, Timer::HandOff(_)));
     timers.map(|(at, _)| at).chain(silent.filter_map(due)).chain(last_answer).min()
+}
+
+/// Whether `party`'s silence would leave their side of the payment unknown. No answer of the other
+/// party's is then worth keeping the solvers waiting for.
+fn leaves_it_open(case: &Case, party: Party) -> bool {
+    case.live_session().is_some_and(|session| {
+        let side = &session.sides[party];
+        !side.reading.states_payment() || side.answers.seems_unpaid
+    })
 }
 
 /// When the parties have fallen quiet, and a file among their words has had the time to be read.

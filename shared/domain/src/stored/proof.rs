@@ -63,10 +63,21 @@ impl Case {
     pub fn reading_of(&self, message: MessageId) -> Option<&FileReading> {
         self.proof.readings.get(&message)
     }
+
+    /// [`Message::references`], less the order's own amount and id, which look like references.
+    pub fn typed_references(&self, message: &Message) -> Vec<Words> {
+        let mut references = message.references();
+        if let Some(order) = self.order() {
+            let ids = order.id.into_iter().chain([self.id.0]).map(|id| id.to_string());
+            let own: Vec<_> = ids.chain([order.fiat_amount.to_string()]).collect();
+            references.retain(|it| !own.contains(&it.as_str().to_ascii_lowercase()));
+        }
+        references
+    }
 }
 
 impl Message {
-    /// The payment references that a party typed in it.
+    /// What looks like a payment reference in a party's words. See [`Case::typed_references`].
     pub fn references(&self) -> Vec<Words> {
         if self.is_ours() { Vec::new() } else { typed_references(self.text.as_str()) }
     }

@@ -36,6 +36,12 @@ impl Methods {
         self.family(order).and_then(|family| family.parse().ok()).unwrap_or(Tracing::Account)
     }
 
+    /// Whether any of the order's methods is one.
+    pub(crate) fn may_be_an_atm_code(&self, order: &Order) -> bool {
+        let words = folded_words(order.payment_method.as_str());
+        self.0.get("atm").is_some_and(|names| names.is_in(&words))
+    }
+
     pub(crate) fn extend(&mut self, more: Methods) {
         for (family, names) in more.0 {
             self.0.entry(family).or_default().extend(&names);

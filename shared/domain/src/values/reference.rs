@@ -14,7 +14,12 @@ const LABELS: &str = "ref reference referencia referenza referenz referentie rif
 
 /// What may stand between a label and its reference, as in "the reference number is".
 const LINKS: &str = "is es e era was est ist de da do del la el number numero nro num no n nr code \
-    codigo pago pagamento pix";
+    codigo pago pagamento pix fue foi seria bancaria bancario completa completo";
+
+/// What stands before and after an amount, as in "el comprobante de 1850" or "1850 pesos".
+const BEFORE_AMOUNTS: &str = "de do da del por of for di van von";
+const MONEY: &str = "peso pesos bs bss bolivar bolivares bolivianos real reais sol soles euro euros \
+    dolar dolares dollar dollars sats mil usd eur mxn ars ves cop cup mlc brl pen bob clp usdt";
 
 /// What people type before a number that names an account, which many payments share.
 const ACCOUNT_LABELS: &str = "cuenta conta account clabe cbu cvu iban tarjeta cartao card telefono \
@@ -22,6 +27,9 @@ const ACCOUNT_LABELS: &str = "cuenta conta account clabe cbu cvu iban tarjeta ca
 
 /// The most that count in one message.
 const MOST_TYPED: usize = 4;
+
+/// In digits.
+const LONGEST_AMOUNT: usize = 8;
 
 /// A reference in the form in which two are compared. It has no `Debug`, since a party wrote it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +78,8 @@ pub(crate) fn pix_time(id: &str) -> Option<Time> {
 /// The references in a party's message, as typed.
 pub(crate) fn typed_references(text: &str) -> Vec<Words> {
     let tokens = text.split(|c: char| c.is_whitespace() || ":#=;()\"“”".contains(c));
+    // A block explorer's link ends in the transaction's id.
+    let tokens = tokens.map(|token| token.split_once("/tx/").map_or(token, |(_, id)| id));
     // "Ref.4471" is a label and its reference; "1.850" is one number.
     let tokens = tokens.flat_map(|token| match token.split_once('.') {
         Some((label, rest)) if is_among(LABELS, label) || is_among(LINKS, label) => [label, rest],
@@ -86,9 +96,20 @@ pub(crate) fn typed_references(text: &str) -> Vec<Words> {
         let digits = token.bytes().filter(u8::is_ascii_digit).count();
         let speaks_for_itself = match token.contains(char::is_alphabetic) {
             true => token.len() >= 10 && digits >= 4 && !is_an_account(token),
-            false => tokens.len() == 1 && (6..=16).contains(&digits),
+            // A CLABE has 18 digits, and a CBU 22.
+            false => tokens.len() == 1 && (6..=30).contains(&digits) && ![18, 22].contains(&digits),
         };
-        is_code && (follows(LABELS) && digits >= 3 || speaks_for_itself && !follows(ACCOUNT_LABELS))
+        let is_amount = match token.trim_start_matches(|c: char| c.is_ascii_digit()) {
+            "" => {
+                digits <= LONGEST_AMOUNT
+                    && (tokens[..at].last().is_some_and(|word| is_among(BEFORE_AMOUNTS, word))
+                        || tokens.get(at + 1).is_some_and(|word| is_among(MONEY, word)))
+            }
+            unit => is_among(MONEY, unit),
+        };
+        is_code
+            && !is_amount
+            && (follows(LABELS) && digits >= 3 || speaks_for_itself && !follows(ACCOUNT_LABELS))
     };
     let found = tokens.iter().enumerate().filter(is_reference);
     found.take(MOST_TYPED).map(|(_, &token)| token.into()).collect()

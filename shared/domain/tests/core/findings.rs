@@ -72,8 +72,20 @@ fn a_far_time_zone_a_payment_in_parts_and_a_sellers_other_payments_are_no_findin
     ] {
         assert_eq!(names(&with_files(party, &readings)), [""; 0], "{readings:?}");
     }
-    let twice = with_files(Buyer, &[part("12500", "88123407"), part("12500", "88123407")]);
-    assert_eq!(names(&twice), ["amount_differs"; 2]);
+    let half = |references: &[&str], time| {
+        receipt(&json!({"amount": "12500", "references": references, "time": time}))
+    };
+    let (first, later) = ("2026-12-25T08:40:00", "2026-12-25T08:44:00");
+    let halves = with_files(Buyer, &[half(&["88123407"], first), half(&["88123519"], later)]);
+    assert_has(halves.told("handed off")[0], "add up to the order's amount");
+    for again in [
+        half(&["MBAN0100261225", "881234O7"], later),
+        half(&["MBAN0100261225"], first),
+        half(&[], later),
+    ] {
+        let twice = with_files(Buyer, &[half(&["88123407"], first), again]);
+        assert_eq!(names(&twice), ["amount_differs"; 2]);
+    }
 }
 
 #[test]
@@ -148,13 +160,20 @@ fn a_typed_reference_is_told_from_an_account_an_amount_and_a_date() {
         ("E12345678202612241200abcdefghijk", &["E12345678202612241200abcdefghijk"]),
         ("Nro. de operación: 88123407", &["88123407"]),
         ("004471882301", &["004471882301"]),
+        ("la referencia bancaria fue 004512345678", &["004512345678"]),
+        ("https://mempool.space/tx/4a5e1e4baab89f3a3251", &["4a5e1e4baab89f3a3251"]),
+        ("hice la transacción de 1850 pesos, te mando el comprobante de 185000", &[]),
+        ("comprobante 185000 pesos, o sea 185000pesos", &[]),
+        ("comprobante: 25000", &[]),
+        ("order id 0b9e7a52-1c3d-4e5f-9a8b-7c6d5e4f3a2b", &[]),
+        ("012180001234567895", &[]),
         ("mandé 25000 el 2026-12-25 a la cuenta 012180001234567895", &[]),
         ("to DE89370400440532013000, my phone is 04141234567", &[]),
         ("no tengo la referencia, 2 veces lo intenté", &[]),
     ] {
         let mut world = World::mediating();
         world.write(Buyer, text, &[]);
-        let references = world.case.transcript.last().unwrap().references();
+        let references = world.case.typed_references(world.case.transcript.last().unwrap());
         assert_eq!(references.iter().map(Words::as_str).collect::<Vec<_>>(), expected, "{text}");
     }
 }
@@ -166,4 +185,17 @@ fn references_match_across_spellings_and_common_ones_prove_nothing() {
     for common in ["4471", "1234567", "251226", "25122026", "0000000", "1111111"] {
         assert!(!parse(common).is_distinctive(), "{common}");
     }
+}
+
+#[test]
+fn a_late_clave_brings_its_lookup_and_a_banks_own_folio_is_never_taken_for_one() {
+    let mut world = World::in_conflict(|world| world.order.payment_method = "SPEI".into());
+    world.say(Buyer, "folio 48213377", &[]);
+    assert_has(world.told("handed off")[0], "Next: Ask the buyer for the clave de rastreo");
+    world.say(Buyer, "rastreo MBAN01002612250012345678", &[]);
+    world.say(Buyer, "y la referencia 2512261", &[]);
+    for update in world.told("new messages") {
+        assert_has(update, "clave de rastreo “MBAN01002612250012345678”, amount 25000.00");
+    }
+    assert_eq!(world.told("new messages").len(), 2);
 }

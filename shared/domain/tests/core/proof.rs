@@ -45,6 +45,26 @@ fn with_the_defaults_a_solver_has_the_case_ten_minutes_after_the_opening_questio
 }
 
 #[test]
+fn words_after_the_reminder_do_not_start_the_ten_minutes_again() {
+    for (seller, buyer) in [(&[NotReceived, Checked][..], NotPaid), (&[], Paid)] {
+        let mut world = World::mediating();
+        let end = world.now + mins(10);
+        world.say(Seller, "hola", seller);
+        world.wait(mins(6));
+        world.say(Buyer, "perdón por la demora", &[buyer]);
+        world.wait(end.since(world.now));
+        assert_eq!(world.handoff(), Some(Reason::Uncertain), "{buyer:?}");
+    }
+}
+
+#[test]
+fn a_brief_names_both_parties_when_neither_has_written() {
+    let mut world = World::mediating();
+    world.wait(mins(10));
+    assert_has(world.told("handed off")[0], "neither party answered");
+}
+
+#[test]
 fn a_silent_party_is_reminded_after_five_minutes_and_told_of_the_rest_of_the_wait() {
     let mut world = World::mediating();
     world.wait(mins(5) - secs(1));
@@ -167,7 +187,12 @@ fn the_chat_key_is_asked_for_where_the_agreement_matters_but_never_for_an_atm_co
     assert_eq!(cash.heard(Buyer)[1..], [[Line::AskChatKey], [Line::Handoff]]);
     assert_has(cash.told("handed off")[0], "Missing: the trade chat key.");
 
-    for (method, has_key, times) in [("CBU", false, 1), ("CBU", true, 0), ("HalCash", false, 0)] {
+    for (method, has_key, times) in [
+        ("CBU", false, 1),
+        ("CBU", true, 0),
+        ("HalCash", false, 0),
+        ("Retiro Cajero BBVA, SPEI", false, 0),
+    ] {
         let mut world = World::mediating_with(by(method));
         if has_key {
             share_key(&mut world, Buyer, "ab");

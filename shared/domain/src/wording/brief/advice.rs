@@ -16,6 +16,9 @@ const MEXICO_CITY: Duration = Duration::from_hours(6);
 /// Its form takes a clave de rastreo, or a número de referencia of up to this many digits.
 const LONGEST_SPEI_REFERENCE: usize = 7;
 
+/// More digits than that, up to this many, are a bank's own folio, which Banxico does not know.
+const LONGEST_FOLIO: usize = 12;
+
 impl Telling<'_> {
     pub(super) fn missing(&self) -> Option<String> {
         let (case, facts, tracing) = (self.case, &self.facts, self.tracing);
@@ -93,10 +96,15 @@ impl Telling<'_> {
         let (case, phrases) = (self.case, self.phrases);
         let order = case.order().filter(|_| self.tracing == Tracing::Spei && self.is_disputed())?;
         let newest_first = || case.written_by(Buyer).rev();
-        let is_clave = |text: &str| text.len() > LONGEST_SPEI_REFERENCE;
+        let is_clave =
+            |text: &str| text.contains(char::is_alphabetic) || text.len() > LONGEST_FOLIO;
         let references = newest_first()
             .flat_map(|message| case.references_in(message).into_iter().map(|it| (message.id, it)));
-        let reference = references.min_by_key(|(_, reference)| !is_clave(reference.as_str()));
+        let usable = references
+            .filter(|(_, it)| is_clave(it.as_str()) || it.as_str().len() <= LONGEST_SPEI_REFERENCE);
+        let reference = usable.min_by_key(|(_, it)| {
+            (!it.as_str().contains(char::is_alphabetic), !is_clave(it.as_str()))
+        });
         let beside = reference.as_ref().and_then(|&(message, _)| case.receipt_in(message));
         let receipt = beside.or_else(|| newest_first().find_map(|it| case.receipt_in(it.id)));
 
@@ -132,7 +140,7 @@ impl Telling<'_> {
     }
 
     fn lacks_chat_key(&self) -> bool {
-        Party::BOTH.into_iter().any(|party| wants_chat_key(self.case, party, self.tracing))
+        Party::BOTH.into_iter().any(|party| wants_chat_key(self.case, party, self.methods))
     }
 
     /// The phrases whose condition holds.

@@ -67,7 +67,10 @@ impl Telling<'_> {
             Reason::Flood => |it| it.floods >= FLOOD_TURNS,
             _ => |_| false,
         };
-        let who = match Party::BOTH.map(|party| self.side(party).is_some_and(did)) {
+        // The first silent party's timer hands off, just before the other's would.
+        let is_silent =
+            |party| reason == Reason::Unresponsive && self.case.arrivals(party).next().is_none();
+        let who = match Party::BOTH.map(|it| is_silent(it) || self.side(it).is_some_and(did)) {
             [true, true] => "who_both",
             [true, false] => "who_buyer",
             [false, true] => "who_seller",
@@ -78,6 +81,7 @@ impl Telling<'_> {
             (Reason::ConflictingClaims | Reason::Uncertain, _) if is_invited => "story_changed",
             (Reason::ConflictingClaims, Some(Choice::Pending)) => "pending",
             (Reason::ConflictingClaims, Some(Choice::NothingCame)) => "nothing_came",
+            (Reason::Unresponsive, _) if who == "who_both" => "both_silent",
             (Reason::EscrowExpiring, _) if self.lateness().is_some() => "late_payment",
             _ => &reason.to_string(),
         };

@@ -22,17 +22,24 @@ use crate::values::{
 pub(crate) struct Telling<'a> {
     case: &'a Case,
     facts: Facts,
+    methods: &'a Methods,
     tracing: Tracing,
     now: Time,
     phrases: Phrases<'static>,
 }
 
 impl<'a> Telling<'a> {
-    pub(crate) fn new(case: &'a Case, now: Time, language: &Language, methods: &Methods) -> Self {
+    pub(crate) fn new(
+        case: &'a Case,
+        now: Time,
+        language: &Language,
+        methods: &'a Methods,
+    ) -> Self {
         Telling {
             case,
             facts: case.session.as_ref().map(|session| session.facts()).unwrap_or_default(),
             tracing: case.order().map_or(Tracing::Account, |order| methods.tracing(order)),
+            methods,
             now,
             phrases: solver(language),
         }

@@ -6,7 +6,8 @@ use crate::decisions::findings::{Finding, FindingKind};
 use crate::say;
 use crate::stored::{Case, FileOutcome, Message};
 use crate::values::{
-    FileReading, Language, MessageId, Party, Phrases, PrintedTime, Receipt, Words, solver,
+    FileReading, Language, Lifecycle, MessageId, Party, Phrases, PrintedTime, Receipt, Words,
+    solver,
 };
 
 /// A brief's first screen has each party's last files, up to this many.
@@ -22,7 +23,8 @@ impl Telling<'_> {
     pub(super) fn proof(&self) -> Vec<String> {
         let (case, findings) = (self.case, self.case.findings());
         let mut lines: Vec<_> = self.first_files(Party::Buyer).map(|it| self.file(it)).collect();
-        let typed = case.written_by(Party::Buyer).rev().map(|it| (it.id, it.references()));
+        let typed =
+            case.written_by(Party::Buyer).rev().map(|it| (it.id, case.typed_references(it)));
         lines.extend(typed.filter(|(_, references)| !references.is_empty()).take(1).map(
             |(message, references)| {
                 let (party, references) = (self.phrases.party(Party::Buyer), listed(&references));
@@ -38,20 +40,27 @@ impl Telling<'_> {
         let shows_amount = |file: &Message| case.receipt_in(file.id).and_then(|it| it.amount);
         let is_compared = case.has_file(Party::Buyer)
             && case.files_of(Party::Buyer).all(|file| shows_amount(file).is_some());
-        lines
-            .extend((is_compared && findings.is_empty()).then(|| say!(self.phrases, "proof_fits")));
+        if case.order().is_some_and(|order| case.is_paid_in_parts(order)) {
+            lines.push(say!(self.phrases, "proof_parts"));
+        } else if is_compared && findings.is_empty() {
+            lines.push(say!(self.phrases, "proof_fits"));
+        }
         lines.extend(self.findings(&findings));
         lines.extend(self.first_files(Party::Seller).map(|it| self.file(it)));
         lines
     }
 
-    /// The files among `messages`, and what was found in those or in their words.
+    /// The files among `messages`, what was found in those or in their words, and any new lookup.
     pub(crate) fn proof_in(&self, messages: &[MessageId]) -> Vec<String> {
         let files = self.case.conversation().into_iter().filter(|it| it.attachment().is_some());
         let files = files.filter(|it| messages.contains(&it.id)).take(FILES);
         let mut findings = self.case.findings();
         findings.retain(|finding| messages.contains(&finding.message));
-        files.map(|file| self.file(file)).chain(self.findings(&findings)).collect()
+        let mut buyers = self.case.arrivals(Party::Buyer).filter(|it| messages.contains(&it.id));
+        let has_reference = buyers.any(|message| !self.case.references_in(message).is_empty());
+        let is_open = self.case.lifecycle != Lifecycle::Resolved;
+        let lookup = self.spei_lookup().filter(|_| has_reference && is_open);
+        files.map(|file| self.file(file)).chain(self.findings(&findings)).chain(lookup).collect()
     }
 
     pub(super) fn first_files(&self, party: Party) -> impl Iterator<Item = &Message> {
