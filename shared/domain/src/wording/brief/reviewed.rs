@@ -82,7 +82,7 @@ impl Telling<'_> {
             if claims.is_empty() {
                 lines.extend(section.text.as_str().lines().map(String::from));
             } else {
-                lines.extend(self.kept(section.id));
+                lines.extend(self.kept(section));
             }
             for (claim, cited) in claims {
                 lines.push(format!("- {}", Words::from(claim).one_line()));
@@ -92,12 +92,12 @@ impl Telling<'_> {
         }
     }
 
-    /// What a model cannot know, or may not talk away.
-    fn kept(&self, section: SectionId) -> Vec<String> {
-        match section.party() {
+    /// What a model cannot know, or may not talk away: it only adds to code's contradictions, risks
+    /// and steps.
+    fn kept(&self, section: &Section) -> Vec<String> {
+        match section.id.party() {
             Some(party) => vec![self.background(party)],
-            None if section == SectionId::Risks => self.risks(),
-            None => Vec::new(),
+            None => section.text.as_str().lines().map(String::from).collect(),
         }
     }
 
