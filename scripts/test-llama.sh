@@ -88,9 +88,11 @@ start_server() {
   [[ -f $weights ]] || make_weights "$@" "$weights"
   port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
   url="http://127.0.0.1:$port"
-  # The prompt cache keeps each step's instructions, which are most of a request.
+  # The prompt cache keeps each step's instructions, which are most of a request. Guessing ahead
+  # from n-grams speeds up a model that copies its source or repeats itself.
   MKL_NUM_THREADS=1 nice -n 10 llama-server --model "$weights" --host 127.0.0.1 --port "$port" \
-    --ctx-size 4096 --parallel 1 --threads 1 --cache-ram 2048 >"$LOG" 2>&1 &
+    --ctx-size 4096 --parallel 1 --threads 1 --cache-ram 2048 \
+    --spec-type ngram-simple --spec-ngram-simple-size-n 6 --spec-ngram-simple-size-m 24 >"$LOG" 2>&1 &
   server=$!
   trap stop_server EXIT
   for _ in {1..120}; do

@@ -270,6 +270,18 @@ fn a_claim_must_cite_a_message_of_its_own_party() {
     }
 }
 
+/// The texts are a real model's.
+#[test]
+fn a_section_that_says_nothing_gives_way_to_the_one_that_code_built() {
+    let mut world = drafting_a_brief(|_| {});
+    let sections = [("contradictions", "#3 seller"), ("check_next", "buyer")];
+    write_with(&mut world, |request| stubborn(request, &sections));
+    for heading in ["CONTRADICTIONS", "CHECK NEXT"] {
+        let mark = "[Needs review: the model's text is left out, for want of an answer.]";
+        assert_has(world.told("reviewed brief")[0], &format!("{heading}\n{mark}"));
+    }
+}
+
 #[test]
 fn each_solver_gets_the_brief_in_their_language_even_after_a_takeover() {
     let mut world = drafting_a_brief(|world| {

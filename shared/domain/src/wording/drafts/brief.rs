@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{has_link, source};
 use crate::decisions::review::{Checker, Fault, Grounding, Source};
 use crate::stored::{Case, Category, Location, SectionId};
-use crate::values::{MessageId, Party, Rules, Words};
+use crate::values::{MessageId, Party, Rules, Vocabulary, Words, folded_words};
 
 /// Five such sections and their quotes still fit one Nostr event.
 const SECTION_BYTES: usize = 2000;
@@ -17,6 +17,8 @@ pub(crate) struct BriefChecks<'a> {
     grounding: Grounding<'a>,
     /// Who wrote each of the parties' messages.
     authors: BTreeMap<u32, Party>,
+    /// The words for the buyer and the seller.
+    roles: &'a Vocabulary,
 }
 
 /// A party who has not written has no account. The facts of the case and the evidence are code's.
@@ -47,6 +49,7 @@ impl<'a> BriefChecks<'a> {
         BriefChecks {
             grounding: Grounding::new(Source::new(passages.concat()), rules.catalogs.words()),
             authors: written.map(|message| (message.id.0, message.party)).collect(),
+            roles: &rules.catalogs.words().roles,
         }
     }
 
@@ -58,6 +61,14 @@ impl<'a> BriefChecks<'a> {
         let claims = text.lines().map(|line| line.trim().trim_start_matches(['-', '*', '•', ' ']));
         let cited = |claim| self.grounding.cited(claim).into_iter().map(MessageId).collect();
         claims.filter(|claim| !claim.is_empty()).map(|claim| (claim, cited(claim))).collect()
+    }
+
+    /// It has nothing but numbers and the parties' names, as in `#3 seller`.
+    fn says_nothing(&self, claim: &str) -> bool {
+        let words = folded_words(claim);
+        let roles: Vec<_> = self.roles.places(&words).flatten().collect();
+        let mut words = words.iter().enumerate();
+        words.all(|(at, word)| roles.contains(&at) || word.chars().all(char::is_numeric))
     }
 }
 
@@ -80,6 +91,9 @@ impl Checker for BriefChecks<'_> {
             self.authors.get(&id.0).is_some_and(|&author| owner.is_none_or(|it| it == author))
         };
         let claims = self.claims(text);
+        if !claims.is_empty() && claims.iter().all(|(claim, _)| self.says_nothing(claim)) {
+            faults.push((Category::Missing, "It says nothing. Write whole sentences.".into()));
+        }
         let is_uncited = claims.iter().any(|(_, cited)| !cited.iter().any(supports))
             || (claims.is_empty() && owner.is_some());
         if is_uncited && *section != SectionId::CheckNext.location() {
