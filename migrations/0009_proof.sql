@@ -73,13 +73,15 @@ SELECT dispute_id, id, 'reference' FROM messages WHERE may_hold_reference(messag
 UNION ALL
 SELECT dispute_id, message_id, 'file' FROM evidence WHERE state = 'stored';
 
--- Whoever may read the messages, as the console's user does, may look a reference up.
-DO $$
+-- Lets whoever may read the messages, as the console's user does, read a new table too.
+CREATE FUNCTION grant_to_readers(new_table regclass) RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE reader oid;
 BEGIN
     FOR reader IN SELECT grantee FROM pg_class, aclexplode(relacl)
                   WHERE pg_class.oid = 'messages'::regclass AND privilege_type = 'SELECT' AND grantee NOT IN (0, relowner)
     LOOP
-        EXECUTE format('GRANT SELECT ON proof_key, proof_hashes TO %s', reader::regrole);
+        EXECUTE format('GRANT SELECT ON %s TO %s', new_table, reader::regrole);
     END LOOP;
 END $$;
+
+SELECT grant_to_readers('proof_key'), grant_to_readers('proof_hashes');

@@ -37,3 +37,5 @@ SELECT id, messages_with_keys(id) FROM disputes WHERE standing <> 'ended';
 
 -- For the console's search.
 CREATE INDEX disputes_by_order ON disputes (((state #>> '{session,order,id}')::uuid));
+
+SELECT grant_to_readers('trade_chats');

@@ -23,13 +23,4 @@ CREATE TABLE visits (
 CREATE INDEX visits_by_time ON visits (at);
 CREATE INDEX visits_by_dispute ON visits (dispute_id, at);
 
--- Whoever may read the messages, as the console's user does, may read the console's new tables.
-DO $$
-DECLARE reader oid;
-BEGIN
-    FOR reader IN SELECT grantee FROM pg_class, aclexplode(relacl)
-                  WHERE pg_class.oid = 'messages'::regclass AND privilege_type = 'SELECT' AND grantee NOT IN (0, relowner)
-    LOOP
-        EXECUTE format('GRANT SELECT ON trade_chats, logins, visits TO %s', reader::regrole);
-    END LOOP;
-END $$;
+SELECT grant_to_readers('logins'), grant_to_readers('visits');

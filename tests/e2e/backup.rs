@@ -62,6 +62,26 @@ async fn a_conversation_carries_on_from_a_backup_with_an_empty_nats() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_backup_of_0_1_0_replaces_a_newer_empty_schema_and_spares_other_tables() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let mut admin = PgConnection::connect(rig.postgres.url()).await.unwrap();
+    let wipe = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
+    for sql in [wipe, include_str!("../fixtures/0.1.0/database.sql")] {
+        sqlx::raw_sql(sql).execute(&mut admin).await.unwrap();
+    }
+    let disputes = rig.store.count_disputes().await.unwrap().unwrap();
+    print(&rig, &["backup", "old.dump"]).await;
+    for sql in [wipe, "CREATE TABLE public.theirs ()"] {
+        sqlx::raw_sql(sql).execute(&mut admin).await.unwrap();
+    }
+    print(&rig, &["migrate"]).await;
+
+    let restored = print(&rig, &["restore", "old.dump", "--json"]).await;
+    assert_eq!(restored, format!("{{\"disputes\":{disputes}}}\n"));
+    sqlx::raw_sql("TABLE public.theirs; TABLE public.proof_key").execute(&mut admin).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn postgresql_over_tls_works_only_with_a_trusted_certificate() {
     let dir = tempfile::tempdir().unwrap();
     let dir = dir.path();

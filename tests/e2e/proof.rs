@@ -183,7 +183,7 @@ async fn each_finding_reaches_the_solver_and_no_party_and_an_honest_receipt_has_
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_typed_reference_is_reused_only_if_distinctive_and_for_another_order() {
+async fn a_typed_reference_is_reused_only_if_distinctive_the_buyers_and_for_another_order() {
     let mut site = Site::prepare().await;
     site.rig.run_roles(&ROLES_OF_0_1_0.join(",")).await;
     let rig = &site.rig;
@@ -211,6 +211,8 @@ async fn a_typed_reference_is_reused_only_if_distinctive_and_for_another_order()
     ended.release().unwrap();
     site.until(ended, |case| case.lifecycle == Lifecycle::Resolved).await;
     assert_eq!(types(same_order, "clave de rastreo MBAN0100482917").await, []);
+    later.seller.say("me dio la clave de rastreo MBAN0100482917").unwrap();
+    rig.has_from(later.id, Party::Seller, 1).await;
     assert_eq!(types(later, "ya pagué, folio 1234567").await, []);
     let reused = |other: &Dispute| [FindingKind::ReferenceReused(DisputeId(other.id))];
     assert_eq!(types(later, "rastreo: mban-o100482917").await, reused(ended));
@@ -245,6 +247,29 @@ async fn a_killed_reader_loses_nothing_and_a_file_that_kills_three_ends_as_unrea
     a_reader_dies().await;
     site.rig.run_roles("reader").await;
     assert_eq!(names(&site.read(&dispute, 2).await), ["amount_differs"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn files_that_a_reader_had_no_tool_for_are_read_once_one_has() {
+    let mut site = Site::prepare().await;
+    site.rig.run_roles(&ROLES_OF_0_1_0.join(",")).await;
+    let mut command = site.rig.run_command("reader");
+    command.envs(["PATH", "XDG_DATA_HOME"].map(|name| (name, site.rig.dir.path())));
+    let mut toolless = Process::start(&mut command).await;
+    let dispute = site.dispute().await;
+    // One more than a party may have in hand, so the last must not wait behind the others.
+    for _ in 0..3 {
+        site.send(&dispute.buyer, &honest("MBAN0100482917"));
+    }
+    assert_eq!(readings(&site.read(&dispute, 3).await), [&FileReading::NotChecked; 3]);
+
+    toolless.end(nix::sys::signal::Signal::SIGTERM).await;
+    site.rig.run_roles("reader").await;
+    let hurry =
+        sqlx::query("UPDATE evidence SET read_due_at = now() WHERE read_due_at IS NOT NULL");
+    assert_eq!(hurry.execute(&site.rig.sql).await.unwrap().rows_affected(), 3);
+    site.until(&dispute, |it| readings(it).iter().all(|it| matches!(it, FileReading::Read(_))))
+        .await;
 }
 
 #[cfg(not(feature = "containers"))]

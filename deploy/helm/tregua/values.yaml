@@ -78,11 +78,8 @@ roles:
   classifier: {}
   reply-gate: {}
   writer: {}
-  # Three files at once, each of which may take 512Mi.
-  reader:
-    resources:
-      requests: { cpu: 100m, memory: 256Mi }
-      limits: { memory: 2Gi }
+  # Unless you set its resources here, it asks for 256Mi and may use 2Gi: it reads three files at once.
+  reader: {}
   sender: {}
   console: {}
 

@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tregua_bus::subjects::{READ, READING, ReadJob, ReadReply, ReadStep};
 use tregua_bus::{BusError, Failure, Outcome, Received};
-use tregua_domain::proof::{FileReading, ProofNews, Reference, Unreadable};
-use tregua_domain::{Input, MessageId, Party};
+use tregua_domain::proof::{FileReading, ProofNews, Unreadable};
+use tregua_domain::{Input, MessageId};
 use tregua_store::{FileId, UnreadFile};
 use tregua_telemetry::dispute_span;
 
@@ -21,6 +21,9 @@ const BATCH: u16 = 64;
 
 /// After so many readers have had a file and have not answered, the file is taken to be the cause.
 const ATTEMPTS: u32 = 3;
+
+/// When to offer a file again that a reader had no tool for. The tool may have been installed since.
+const UNCHECKED_WAIT: Duration = Duration::from_mins(10);
 
 /// It does nothing until a reader has come. An installation with none may have NATS users that
 /// predate the readers' subjects, and using those would only fill the logs with refusals.
@@ -88,18 +91,26 @@ async fn finish(cases: &Cases, file: FileId, reading: FileReading) -> Outcome {
     let (store, FileId(dispute, message)) = (&cases.store, file);
     let Some(party) = store.sender_of_unread(file).await.map_err(failure)? else { return Ok(()) };
     if let FileReading::Read(receipt) = &reading {
-        // A seller's file shows their account, where the payments of other trades are no fault.
-        let is_compared = |it: &Reference| party == Party::Buyer && it.is_distinctive();
-        let read = reuse::references(&receipt.references);
-        store.hash_references(dispute, message, &read, is_compared).await.map_err(failure)?;
+        reuse::hash_references(store, dispute, message, party, &receipt.references)
+            .await
+            .map_err(failure)?;
         reuse::tell(cases, Some(dispute)).await?;
     }
-    match cases.apply(dispute, Input::Proof(ProofNews::Read { message, reading })).await {
-        Err(cause @ Failure::Retry(_)) => return Err(cause),
-        Err(cause) => tracing::error!(%cause, "cannot tell a case what its file says"),
-        Ok(_) => {}
+    let is_unchecked = reading == FileReading::NotChecked;
+    // Telling the case so at each try would only fill its audit trail.
+    let is_known = is_unchecked
+        && store.load(dispute).await.map_err(failure)?.case.reading_of(message).is_some();
+    if !is_known {
+        match cases.apply(dispute, Input::Proof(ProofNews::Read { message, reading })).await {
+            Err(cause @ Failure::Retry(_)) => return Err(cause),
+            Err(cause) => tracing::error!(%cause, "cannot tell a case what its file says"),
+            Ok(_) => {}
+        }
     }
-    store.mark_file_read(file).await.map_err(failure)?;
+    match is_unchecked {
+        true => store.put_off_reading(file, UNCHECKED_WAIT).await.map_err(failure)?,
+        false => store.mark_file_read(file).await.map_err(failure)?,
+    }
     // The party's next file may have waited for this one.
     cases.has_unread.notify_one();
     Ok(())

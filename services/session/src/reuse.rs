@@ -6,8 +6,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tregua_bus::{Failure, Outcome};
 use tregua_domain::proof::{ProofNews, Reference, Reused};
-use tregua_domain::{DisputeId, Input, Words};
-use tregua_store::{FileId, Unhashed};
+use tregua_domain::{DisputeId, Input, MessageId, Party, Words};
+use tregua_store::{FileId, Store, StoreError, Unhashed};
 use tregua_telemetry::dispute_span;
 
 use crate::apply::Cases;
@@ -52,8 +52,7 @@ async fn hash(cases: &Cases, unhashed: &Unhashed) -> Outcome {
         if !typed.is_empty() {
             typed = store.load(dispute).await.map_err(failure)?.case.typed_references(message);
         }
-        let typed = references(&typed);
-        store.hash_references(dispute, message.id, &typed, Reference::is_distinctive).await
+        hash_references(store, dispute, message.id, message.party, &typed).await
     };
     hashed.map_err(failure)?;
     tell(cases, Some(dispute)).await?;
@@ -64,8 +63,19 @@ async fn hash(cases: &Cases, unhashed: &Unhashed) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn references(printed: &[Words]) -> Vec<Reference> {
-    printed.iter().filter_map(|it| Reference::parse(it.as_str())).collect()
+/// Only the buyer's are compared. A seller shows their own account, whose numbers and payments turn
+/// up in each of their trades.
+pub(crate) async fn hash_references(
+    store: &Store,
+    dispute: DisputeId,
+    message: MessageId,
+    party: Party,
+    printed: &[Words],
+) -> Result<(), StoreError> {
+    let references: Vec<_> =
+        printed.iter().filter_map(|it| Reference::parse(it.as_str())).collect();
+    let is_compared = |it: &Reference| party == Party::Buyer && it.is_distinctive();
+    store.hash_references(dispute, message, &references, is_compared).await
 }
 
 /// Tells one case, or any, of its reuses. A crash between the two writes tells a case twice, which

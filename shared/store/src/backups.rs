@@ -1,6 +1,8 @@
 //! What a backup or a restore needs to know beforehand.
 
-use crate::{Store, StoreError};
+use sqlx::AssertSqlSafe;
+
+use crate::{MIGRATIONS, Store, StoreError};
 
 impl Store {
     /// The server's major version.
@@ -16,5 +18,19 @@ impl Store {
             return Ok(None);
         }
         Ok(sqlx::query_scalar("SELECT count(*) FROM disputes").fetch_one(&self.pool).await?)
+    }
+
+    /// Drops each table and function that a migration makes, and no other. `pg_restore` drops only
+    /// those that its backup has, and an older release's backup lacks some.
+    pub async fn drop_schema(&self) -> Result<(), StoreError> {
+        let lines = MIGRATIONS.iter().flat_map(|migration| migration.sql.as_str().lines());
+        let drops = lines.filter_map(|line| {
+            let mut words = line.strip_prefix("CREATE ")?.split([' ', '(']);
+            let kind = words.next().filter(|kind| ["TABLE", "FUNCTION"].contains(kind))?;
+            Some(format!("DROP {kind} IF EXISTS {} CASCADE;", words.next()?))
+        });
+        let drops = drops.collect::<String>() + "DROP TABLE IF EXISTS _sqlx_migrations";
+        sqlx::raw_sql(AssertSqlSafe(drops)).execute(&self.pool).await?;
+        Ok(())
     }
 }

@@ -44,7 +44,9 @@ impl Store {
                                    WHERE (dispute_id, message_id, kind) = (file.dispute_id, file.message_id, 'file'))
                    AND (SELECT count(*) FROM evidence
                         WHERE (dispute_id, party, state) = (file.dispute_id, file.party, 'stored')
-                          AND message_id < file.message_id AND read_due_at IS NOT NULL) < $3
+                          AND message_id < file.message_id
+                          -- Those that a reader has or is about to get, and not those that are put off.
+                          AND read_due_at IS NOT NULL AND (read_jobs > 0 OR read_due_at < now() + $2)) < $3
                    AND (SELECT case_format(state) FROM disputes WHERE id = file.dispute_id) <= $4
                  ORDER BY read_due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)
              RETURNING dispute_id, message_id, size,
@@ -115,6 +117,22 @@ impl Store {
         );
         let party = party.bind(dispute.0).bind(message.0.cast_signed());
         Ok(party.fetch_optional(&self.pool).await?.map(|Json(party)| party))
+    }
+
+    /// Asks for the file again after `wait`, unless its dispute has ended.
+    pub async fn put_off_reading(
+        &self,
+        FileId(dispute, message): FileId,
+        wait: Duration,
+    ) -> Result<(), StoreError> {
+        let put_off = sqlx::query(
+            "UPDATE evidence SET read_jobs = 0, read_attempts = 0,
+                 read_due_at = (SELECT now() + $3 FROM disputes WHERE id = $1 AND lifecycle <> 'resolved')
+             WHERE (dispute_id, message_id) = ($1, $2) AND read_due_at IS NOT NULL",
+        );
+        let put_off = put_off.bind(dispute.0).bind(message.0.cast_signed()).bind(wait);
+        put_off.execute(&self.pool).await?;
+        Ok(())
     }
 
     pub async fn mark_file_read(&self, FileId(dispute, message): FileId) -> Result<(), StoreError> {

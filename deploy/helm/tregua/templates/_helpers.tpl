@@ -21,7 +21,7 @@ true
 {{- define "tregua.roles" -}}
 {{- $all := .Files.Get "files/roles.yaml" | fromYaml }}
 {{- range $role, $needs := include "tregua.hasReader" . | empty | ternary (omit $all "reader") $all }}
-{{ $role }}: {{ mergeOverwrite (deepCopy $.Values.defaults) (get $.Values.roles $role | default dict) $needs | toJson }}
+{{ $role }}: {{ mergeOverwrite (deepCopy $.Values.defaults) ($needs.defaults | default dict) (get $.Values.roles $role | default dict) (omit $needs "defaults") | toJson }}
 {{- end }}
 {{- end -}}
 

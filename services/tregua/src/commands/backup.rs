@@ -72,7 +72,8 @@ pub(crate) async fn restore(Options { file, installation, json }: Options) -> an
     }
     let open = || File::open(&file).with_context(|| format!("cannot read {}", file.display()));
     let disputes = with_store(Backing::sole(&config), async |store| {
-        if let Some(held @ 1..) = store.count_disputes().await? {
+        let held = store.count_disputes().await?;
+        if let Some(held @ 1..) = held {
             bail!(
                 "the database already holds disputes ({held}), and a restore would overwrite them; \
                  name an empty database, or a new folder with --data-dir"
@@ -89,8 +90,16 @@ pub(crate) async fn restore(Options { file, installation, json }: Options) -> an
         );
         let mut load = client("pg_restore", &config, store).await?;
         load.args(PORTABLE).args(["--single-transaction", "--clean", "--if-exists"]);
-        succeed(load.stdin(open()?)).await.context("nothing was restored")?;
-        store.migrate().await?;
+        load.stdin(open()?);
+        if held.is_some() {
+            store.drop_schema().await?;
+        }
+        let loaded = succeed(&mut load).await;
+        // After a failure too, so that a database which had an empty schema has one again.
+        if loaded.is_ok() || held.is_some() {
+            store.migrate().await?;
+        }
+        loaded.context("nothing was restored")?;
         Ok(store.count_disputes().await?.unwrap_or(0))
     })
     .await?;

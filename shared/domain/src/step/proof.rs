@@ -50,7 +50,13 @@ impl Step<'_> {
         let party = sent.ok_or(Ignored("no party wrote such a message"))?.party;
         let proof = &mut self.case.proof;
         match news {
-            ProofNews::Read { reading, .. } if !proof.readings.contains_key(&message) => {
+            // A file that was not checked for want of a tool is offered to the readers again.
+            ProofNews::Read { reading, .. }
+                if proof
+                    .readings
+                    .get(&message)
+                    .is_none_or(|known| *known == FileReading::NotChecked && *known != reading) =>
+            {
                 // Otherwise the solvers would read "not checked" a second time.
                 let is_news = match reading {
                     FileReading::Read(_) => party == Party::Buyer,

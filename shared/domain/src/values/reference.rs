@@ -96,8 +96,13 @@ pub(crate) fn typed_references(text: &str) -> Vec<Words> {
         let digits = token.bytes().filter(u8::is_ascii_digit).count();
         let speaks_for_itself = match token.contains(char::is_alphabetic) {
             true => token.len() >= 10 && digits >= 4 && !is_an_account(token),
-            // A CLABE has 18 digits, and a CBU 22.
-            false => tokens.len() == 1 && (6..=30).contains(&digits) && ![18, 22].contains(&digits),
+            // A CLABE has 18 digits, a CBU 22, and a Pago Móvil phone number 11 that start with 04.
+            false => {
+                tokens.len() == 1
+                    && (6..=30).contains(&digits)
+                    && ![18, 22].contains(&digits)
+                    && !(digits == 11 && token.starts_with("04"))
+            }
         };
         let is_amount = match token.trim_start_matches(|c: char| c.is_ascii_digit()) {
             "" => {

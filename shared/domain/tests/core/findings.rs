@@ -167,6 +167,7 @@ fn a_typed_reference_is_told_from_an_account_an_amount_and_a_date() {
         ("comprobante: 25000", &[]),
         ("order id 0b9e7a52-1c3d-4e5f-9a8b-7c6d5e4f3a2b", &[]),
         ("012180001234567895", &[]),
+        ("0414-1234567", &[]),
         ("mandé 25000 el 2026-12-25 a la cuenta 012180001234567895", &[]),
         ("to DE89370400440532013000, my phone is 04141234567", &[]),
         ("no tengo la referencia, 2 veces lo intenté", &[]),
