@@ -10,6 +10,7 @@ mod pdf;
 mod reader;
 mod role;
 mod sandbox;
+mod spelling;
 mod tools;
 mod vote;
 

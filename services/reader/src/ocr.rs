@@ -1,104 +1,131 @@
 //! A picture's text, read three times over by Tesseract.
 
-use serde::{Deserialize, Serialize};
+use std::iter;
+use std::ops::Range;
+
 use tregua_domain::proof::Unreadable;
-use tregua_picture::{Lines, Rect};
+use tregua_picture::Strip;
 
 use crate::page::{Line, Page};
 use crate::sandbox::{self, Failure};
+use crate::spelling;
 use crate::tools::Tesseract;
 
-/// The height and stretch of the text in each reading. Each also has another language's model, so
-/// that they seldom make the same mistake.
-const SHAPES: [(usize, f32); 3] = [(36, 1.0), (32, 1.2), (42, 1.1)];
+/// How wide the text is made for each reading. Each also has another language's model, so that they
+/// seldom make the same mistake.
+const STRETCHES: [f32; 3] = [1.0, 0.85, 0.92];
 
 /// Upright first. A camera held sideways is likelier than one upside down.
 const QUARTER_TURNS: [u8; 4] = [0, 1, 3, 2];
 
-/// Tesseract's confidence runs from 0 to 100. Below this, a line is an icon or a pattern.
+/// Tesseract's confidence runs from 0 to 100. Below this, a short word is an icon or a pattern.
 const LEAST_CONFIDENCE: f32 = 20.0;
 const SURE: f32 = 80.0;
 
-/// What the sandbox makes of a picture.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Strips {
-    /// Left, top, right and bottom of each line.
-    places: Vec<[u16; 4]>,
-    /// For each of [`SHAPES`], a TIFF with a page for each line.
-    tiffs: [Vec<u8>; 3],
-}
-
-struct Word<'a> {
-    line: usize,
+#[derive(Clone)]
+struct Word {
+    text: String,
     confidence: f32,
-    text: &'a str,
 }
 
-impl Strips {
-    pub(crate) fn of(picture: &[u8], quarter_turns: u8) -> Result<Strips, tregua_picture::Error> {
-        let lines = Lines::find(picture, quarter_turns)?;
-        let sides = |it: &Rect| [it.left, it.top, it.right, it.bottom].map(|side| side as u16);
-        let tiffs = SHAPES.map(|(height, stretch)| lines.strips(height, stretch));
-        Ok(Strips { places: lines.places().iter().map(sides).collect(), tiffs })
-    }
-
-    /// Tesseract's table of words.
-    async fn read(&self, tesseract: &Tesseract, reading: usize) -> Result<String, Failure> {
-        let language = tesseract.languages[reading % tesseract.languages.len()];
-        let options = "--psm 7 --dpi 300 -c tessedit_create_tsv=1 -c tessedit_do_invert=0";
-        let arguments: Vec<_> =
-            ["-", "-", "-l", language].into_iter().chain(options.split(' ')).collect();
-        let table = tesseract.program.run(&arguments, &self.tiffs[reading]).await?;
-        Ok(String::from_utf8_lossy(&table).into_owned())
-    }
-
-    fn page(&self, table: &str) -> Page {
-        let words: Vec<_> = words(table).collect();
-        let line = |words: &[Word<'_>]| {
-            let place = Rect::new(self.places.get(words[0].line)?.map(i32::from));
-            // Tesseract is unsure of any long code, even when it is right.
-            let counts = |it: &Word<'_>| it.confidence >= LEAST_CONFIDENCE || it.text.len() >= 6;
-            let text: Vec<_> = words.iter().map(|word| word.text).collect();
-            words.iter().any(counts).then(|| Line::new(&text.join(" "), place))
-        };
-        Page::new(words.chunk_by(|a, b| a.line == b.line).filter_map(line).collect())
-    }
-}
+/// The words of each strip.
+type Reading = Vec<Vec<Word>>;
 
 pub(crate) async fn read(tesseract: &Tesseract, picture: &[u8]) -> Result<Vec<Page>, Failure> {
-    let mut best: Option<(usize, Strips, String)> = None;
+    let (strips, first) = read_upright(tesseract, picture).await?;
+    // Plain words that were read surely need no second opinion.
+    let is_plain = |word: &Word| word.confidence >= SURE && !word.text.contains(char::is_numeric);
+    let doubtful =
+        (0..strips.len()).filter(|&at| first[at].is_empty() || !first[at].iter().all(is_plain));
+    let doubtful: Vec<_> = doubtful.collect();
+
+    let mut pages = vec![page(&strips, &first)];
+    for round in 1..STRETCHES.len() {
+        let again = recognise(tesseract, doubtful.iter().map(|&at| &strips[at]), round).await?;
+        let mut reading = first.clone();
+        iter::zip(&doubtful, again).for_each(|(&at, words)| reading[at] = words);
+        pages.push(page(&strips, &reading));
+    }
+    Ok(pages)
+}
+
+/// Turns the picture until most of its words are read surely.
+async fn read_upright(
+    tesseract: &Tesseract,
+    picture: &[u8],
+) -> Result<(Vec<Strip>, Reading), Failure> {
+    let (mut best, mut most_sure) = (None, 0);
     for quarter_turns in QUARTER_TURNS {
         let strips = sandbox::cut(picture, quarter_turns).await?;
-        let strips: Strips = postcard::from_bytes(&strips).map_err(|_| Unreadable::Broken)?;
-        if strips.places.is_empty() {
-            continue;
-        }
-        let table = strips.read(tesseract, 0).await?;
-        let long_words = || words(&table).filter(|word| word.text.len() >= 4);
+        let strips: Vec<_> = {
+            let mut bytes = &strips[..];
+            iter::from_fn(|| Strip::from_bytes(&mut bytes)).collect()
+        };
+        let reading = recognise(tesseract, strips.iter(), 0).await?;
+        let long_words = || reading.iter().flatten().filter(|word| word.text.len() >= 4);
         let sure = long_words().filter(|word| word.confidence >= SURE).count();
         let is_upright = sure >= 4 && sure * 2 >= long_words().count();
-        if sure > best.as_ref().map_or(0, |(sure, ..)| *sure) {
-            best = Some((sure, strips, table));
+        if sure > most_sure {
+            (best, most_sure) = (Some((strips, reading)), sure);
         }
         if is_upright {
             break;
         }
     }
-    let (_, strips, table) = best.ok_or(Unreadable::NoText)?;
-    let mut pages = vec![strips.page(&table)];
-    for reading in 1..SHAPES.len() {
-        pages.push(strips.page(&strips.read(tesseract, reading).await?));
-    }
-    Ok(pages)
+    best.ok_or(Unreadable::NoText.into())
 }
 
-fn words(table: &str) -> impl Iterator<Item = Word<'_>> {
-    table.lines().filter_map(|row| match row.split('\t').collect::<Vec<_>>()[..] {
-        ["5", page, .., confidence, text] if !text.trim().is_empty() => Some(Word {
-            line: page.parse::<usize>().ok()?.checked_sub(1)?,
-            confidence: confidence.parse().ok()?,
-            text,
-        }),
-        _ => None,
-    })
+async fn recognise(
+    tesseract: &Tesseract,
+    strips: impl Iterator<Item = &Strip>,
+    round: usize,
+) -> Result<Reading, Failure> {
+    let strips: Vec<_> = strips.map(|strip| strip.stretched(STRETCHES[round])).collect();
+    let mut reading = vec![Vec::new(); strips.len()];
+    if strips.is_empty() {
+        return Ok(reading);
+    }
+    let language = tesseract.languages[round % tesseract.languages.len()];
+    // Each page is one line, already black on white.
+    let options = "--psm 7 --dpi 300 -c tessedit_do_invert=0 -c tessedit_create_tsv=1";
+    let arguments: Vec<_> =
+        ["-", "-", "-l", language].into_iter().chain(options.split(' ')).collect();
+    let table = tesseract.program.run(&arguments, &tregua_picture::tiff(&strips)).await?;
+    for (at, columns, mut word) in String::from_utf8_lossy(&table).lines().filter_map(row) {
+        let strip = strips.get(at).ok_or(Unreadable::Broken)?;
+        if spelling::is_code(&word.text) {
+            word.text = spelling::checked(&word.text, &strip.letters(columns));
+        }
+        reading[at].push(word);
+    }
+    Ok(reading)
+}
+
+/// A word of Tesseract's table, with its strip and its columns in it.
+fn row(row: &str) -> Option<(usize, Range<i32>, Word)> {
+    let ["5", page, _, _, _, _, left, _, width, _, confidence, text] =
+        row.split('\t').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let (left, width) =
+        (i32::from(left.parse::<u16>().ok()?), i32::from(width.parse::<u16>().ok()?));
+    let word = Word { text: text.into(), confidence: confidence.parse().ok()? };
+    Some((page.parse::<usize>().ok()?.checked_sub(1)?, left..left + width, word))
+}
+
+fn page(strips: &[Strip], reading: &Reading) -> Page {
+    // Tesseract is unsure of any long code, even when it is right.
+    let counts = |word: &Word| word.confidence >= LEAST_CONFIDENCE || word.text.len() >= 6;
+    // Raised cents count even if they cannot be read: the sum before them is then not whole.
+    let is_raised = |strip: &Strip| {
+        strips
+            .iter()
+            .any(|it| (it.place.right, it.place.top) == (strip.place.left, strip.place.top))
+    };
+    let lines = iter::zip(strips, reading)
+        .filter(|(strip, words)| words.iter().any(counts) || is_raised(strip));
+    let text =
+        |words: &[Word]| words.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+    Page::new(lines.map(|(strip, words)| Line::new(&text(words), strip.place)).collect())
 }

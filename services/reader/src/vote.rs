@@ -1,7 +1,11 @@
 //! One receipt out of several readings of the same picture.
 
+use std::collections::BTreeSet;
+
 use tregua_domain::Words;
 use tregua_domain::proof::{PaymentStatus, PrintedTime, Receipt};
+
+use crate::spelling::{are_alike, doubles};
 
 /// A part counts if two readings give it. An amount, or `completed`, also must have none against it.
 pub(crate) fn agreed(readings: &[Receipt]) -> Receipt {
@@ -49,9 +53,30 @@ fn references(readings: &[Receipt]) -> Vec<Words> {
 
 /// Character by character, since each reading of a long code may be wrong in another place.
 fn spelt_by_most(spellings: &[&str]) -> Option<String> {
-    let length = repeated(&spellings.iter().map(|it| it.len()).collect::<Vec<_>>())?;
-    let voters: Vec<_> = spellings.iter().filter(|it| it.len() == length).collect();
-    let character =
-        |at: usize| repeated(&voters.iter().map(|it| it.as_bytes()[at]).collect::<Vec<_>>());
-    (0..length).map(|at| character(at).map(char::from)).collect()
+    let spellings: Vec<Vec<_>> = spellings.iter().map(|it| it.chars().collect()).collect();
+    // The length that most have, or would have without the characters that they wrote twice.
+    let lengths: BTreeSet<_> = spellings.iter().map(Vec::len).collect();
+    let with_length = |length: usize| {
+        let model = spellings.iter().find(|it| it.len() == length);
+        spellings.iter().filter_map(|it| shortened(it, model?)).collect::<Vec<_>>()
+    };
+    let voters = lengths.into_iter().map(with_length).max_by_key(Vec::len)?;
+    let character = |at: usize| {
+        let votes: Vec<_> = voters.iter().map(|it| it[at]).collect();
+        let is_backed = |&c: &char| votes.iter().filter(|&&it| are_alike(it, c)).count() > 1;
+        let alike = votes.iter().copied().filter(is_backed);
+        repeated(&votes).or_else(|| alike.max_by_key(char::is_ascii_digit))
+    };
+    (0..voters.first()?.len()).map(character).collect()
+}
+
+/// `spelling` at the length of `model`, if dropping characters that were written twice gets it there.
+fn shortened(spelling: &[char], model: &[char]) -> Option<Vec<char>> {
+    let mut spelling = spelling.to_vec();
+    while spelling.len() > model.len() {
+        let without = |at: usize| [&spelling[..at], &spelling[at + 1..]].concat();
+        let shorter = doubles(&spelling).flat_map(|at| [at - 1, at]).map(without);
+        spelling = shorter.min_by_key(|it| strsim::generic_levenshtein(it, &model.to_vec()))?;
+    }
+    (spelling.len() == model.len()).then_some(spelling)
 }

@@ -58,7 +58,7 @@ fn edges(picture: &Grey) -> Grey {
 }
 
 /// Clears the edge at index `start`, and all that touch it.
-fn take_connected(edges: &mut Grey, start: usize) -> Glyph {
+pub(crate) fn take_connected(edges: &mut Grey, start: usize) -> Glyph {
     let (width, height) = (edges.width as i32, edges.height as i32);
     let (x, y) = (start as i32 % width, start as i32 / width);
     edges.pixels[start] = 0;

@@ -64,6 +64,9 @@ impl Grey {
         let wide = Grey::from_fn(columns.len(), self.height, |x, y| {
             blend(&columns[x as usize], |x| self.at(x, y))
         });
+        if down == 1.0 {
+            return wide;
+        }
         Grey::from_fn(columns.len(), rows.len(), |x, y| blend(&rows[y as usize], |y| wide.at(x, y)))
     }
 }

@@ -3,10 +3,10 @@
 //! Seen along the lines, the outlines of the letters pile up in sharp bands. The search is for the
 //! view that gives the sharpest.
 
-use crate::glyphs::glyphs;
+use crate::glyphs::Glyph;
 use crate::grey::Grey;
 
-const MOST_POINTS: usize = 30_000;
+const MOST_POINTS: usize = 12_000;
 /// In pixels.
 const BAND: f32 = 2.0;
 
@@ -18,9 +18,10 @@ struct View {
     spread: f32,
 }
 
-pub(crate) fn level(picture: Grey) -> Grey {
+/// Nothing if it is level already, as a screenshot is: resampling would only blur it.
+pub(crate) fn levelled(picture: &Grey, glyphs: &[Glyph]) -> Option<Grey> {
     let centre = (picture.width as f32 / 2.0, picture.height as f32 / 2.0);
-    let points = outline_points(&picture, centre);
+    let points = outline_points(glyphs, centre);
     let reach = 2.0 * centre.0.hypot(centre.1);
     let sharpness = |view: View| view.sharpness(&points, reach);
     let best_near = |view: View, degrees: (i32, f32), spread: (i32, f32)| {
@@ -35,9 +36,8 @@ pub(crate) fn level(picture: Grey) -> Grey {
     let view = best_near(View::default(), (90, 0.5), (0, 0.0));
     let view = best_near(view, (10, 0.5), (12, 0.025));
     let view = best_near(view, (5, 0.1), (5, 0.005));
-    // A screenshot is level already, and resampling would only blur it.
     if sharpness(view) <= 1.1 * sharpness(View::default()) {
-        return picture;
+        return None;
     }
 
     let levelled = points.iter().map(view.levelling());
@@ -48,15 +48,15 @@ pub(crate) fn level(picture: Grey) -> Grey {
     let margin = 30.0;
     let size = |least: f32, most: f32| (most - least + 2.0 * margin).min(reach / 2.0) as usize;
     let (sin, cos) = view.degrees.to_radians().sin_cos();
-    Grey::from_fn(size(least.0, most.0), size(least.1, most.1), |x, y| {
+    Some(Grey::from_fn(size(least.0, most.0), size(least.1, most.1), |x, y| {
         let x = x as f32 + least.0 - margin;
         let y = (y as f32 + least.1 - margin) * view.scale_at(x);
         picture.between(centre.0 + x * cos - y * sin, centre.1 + x * sin + y * cos)
-    })
+    }))
 }
 
-fn outline_points(picture: &Grey, centre: (f32, f32)) -> Vec<(f32, f32)> {
-    let points: Vec<_> = glyphs(picture).into_iter().flat_map(|glyph| glyph.outline).collect();
+fn outline_points(glyphs: &[Glyph], centre: (f32, f32)) -> Vec<(f32, f32)> {
+    let points: Vec<_> = glyphs.iter().flat_map(|glyph| glyph.outline.iter().copied()).collect();
     let sample = points.iter().step_by(points.len() / MOST_POINTS + 1).enumerate();
     // Points on whole pixels would pile up at 0° and 45° by themselves.
     let jitter = |index: usize| (index as f32 * 0.618_034).fract();

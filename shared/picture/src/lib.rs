@@ -1,8 +1,9 @@
 //! Finds the lines of text in a screenshot or a photo, and cuts each out: level, black on white, and
 //! of one size. Tesseract reads such strips far better than a page of mixed colours and sizes.
 //!
-//! It decodes hostile files, so it runs only in the reader's sandbox. It does no I/O.
+//! [`strips`] decodes hostile files, so it runs only in the reader's sandbox. Nothing here does I/O.
 
+mod cut;
 mod decode;
 mod glyphs;
 mod grey;
@@ -13,36 +14,23 @@ mod strip;
 mod tiff;
 
 pub use crate::decode::{Error, Format};
-use crate::grey::Grey;
 pub use crate::rect::Rect;
+pub use crate::strip::{Letter, Strip};
+pub use crate::tiff::tiff;
 
-/// A picture's lines of text.
-pub struct Lines {
-    picture: Grey,
-    places: Vec<Rect>,
-}
-
-impl Lines {
-    /// Looks for text that is within 45° of level, once the picture is turned by `quarter_turns`.
-    pub fn find(file: &[u8], quarter_turns: u8) -> Result<Lines, Error> {
-        let upright =
-            (0..quarter_turns).fold(decode::decode(file)?.at_working_size(), |it, _| it.turned());
-        let picture = level::level(upright);
-        let places = lines::lines(&glyphs::glyphs(&picture));
-        let places = places.into_iter().flat_map(|line| strip::split_raised_end(&picture, line));
-        Ok(Lines { places: places.collect(), picture })
-    }
-
-    /// Where each line is in the levelled picture.
-    pub fn places(&self) -> &[Rect] {
-        &self.places
-    }
-
-    /// A TIFF with a page for each line, in the order of [`Lines::places`]. The text is `height`
-    /// pixels high, and `stretch` times as wide as it was printed.
-    pub fn strips(&self, height: usize, stretch: f32) -> Vec<u8> {
-        let strips =
-            self.places.iter().map(|&line| strip::cut(&self.picture, line, height, stretch));
-        tiff::encode(&strips.collect::<Vec<_>>())
-    }
+/// The lines that are within 45° of level, once the picture is turned by `quarter_turns`.
+pub fn strips(file: &[u8], quarter_turns: u8) -> Result<Vec<Strip>, Error> {
+    let picture = decode::decode(file)?.at_working_size();
+    let picture = (0..quarter_turns).fold(picture, |it, _| it.turned());
+    let found = glyphs::glyphs(&picture);
+    let (picture, found) = match level::levelled(&picture, &found) {
+        Some(levelled) => {
+            let found = glyphs::glyphs(&levelled);
+            (levelled, found)
+        }
+        None => (picture, found),
+    };
+    let lines = lines::lines(&found).into_iter();
+    let lines = lines.flat_map(|line| cut::split_raised_end(&picture, line));
+    Ok(lines.map(|place| Strip { place, picture: cut::cut(&picture, place) }).collect())
 }

@@ -23,6 +23,10 @@ impl Rect {
         self.bottom - self.top
     }
 
+    pub(crate) fn centre(self) -> (i32, i32) {
+        ((self.left + self.right) / 2, (self.top + self.bottom) / 2)
+    }
+
     /// The smallest that holds both.
     pub fn with(self, other: Rect) -> Rect {
         Rect {

@@ -1,61 +1,76 @@
-//! One line of text, cut out of its picture.
+//! One line of text, black on white, as it comes out of the sandbox.
 
-use crate::grey::{Grey, quantile};
+use std::ops::Range;
+
+use crate::glyphs::take_connected;
+use crate::grey::Grey;
 use crate::rect::Rect;
 
-/// Black on white, with a margin.
-pub(crate) fn cut(picture: &Grey, line: Rect, height: usize, stretch: f32) -> Grey {
-    // Room for accents, and for a comma's tail.
-    let room = line.height() / 8;
-    let ink = inked(picture, line, room);
-    let scale = height as f32 / line.height() as f32;
-    let text = ink.scaled(scale * stretch, scale);
-    let margin = height as i32 / 3;
-    let (columns, rows) = (0..text.width as i32, 0..text.height as i32);
-    let size = |inner: usize| inner + 2 * margin as usize;
-    Grey::from_fn(size(text.width), size(text.height), |x, y| {
-        let (x, y) = (x - margin, y - margin);
-        if columns.contains(&x) && rows.contains(&y) { text.at(x, y) } else { 255 }
-    })
+/// Darker than this is ink. It is below the middle, so that blurred letters come apart.
+const INK: u8 = 115;
+
+pub struct Strip {
+    /// In the levelled picture.
+    pub place: Rect,
+    pub(crate) picture: Grey,
 }
 
-/// Some apps print the cents small and raised, with no separator. Read as one line, 850⁰⁰ would be
-/// 85000.
-pub(crate) fn split_raised_end(picture: &Grey, line: Rect) -> Vec<Rect> {
-    let ink = inked(picture, line, 0);
-    let height = line.height();
-    let lowest_ink = |x: i32| (0..height).rfind(|&y| ink.at(x, y) < 128);
-    let last_low =
-        (0..line.width()).rfind(|&x| lowest_ink(x).is_some_and(|y| y * 100 > height * 68));
-    let first_raised = last_low.and_then(|low| {
-        let gap = (low..line.width()).find(|&x| lowest_ink(x).is_none())?;
-        (gap..line.width()).find(|&x| lowest_ink(x).is_some())
-    });
-    match first_raised.filter(|&x| (line.width() - x) * 2 > height && x > height) {
-        Some(x) => {
-            let bottom = line.top + (x..line.width()).filter_map(lowest_ink).max().unwrap_or(0) + 3;
-            let cut = line.left + x - 1;
-            let is_legible = (bottom - line.top) * 3 > height;
-            let raised = Some(Rect { left: cut, bottom, ..line }).filter(|_| is_legible);
-            [Rect { right: cut, ..line }].into_iter().chain(raised).collect()
-        }
-        None => vec![line],
+/// A letter's shape in a strip, or that of several that touch.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Letter {
+    pub place: Rect,
+    pub has_ink_in_centre: bool,
+    /// Two for an i.
+    pub parts: usize,
+}
+
+impl Strip {
+    /// Its place and size as six numbers, and then its pixels.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (Rect { left, top, right, bottom }, picture) = (self.place, &self.picture);
+        let numbers = [left, top, right, bottom, picture.width as i32, picture.height as i32];
+        [numbers.map(|it| (it as u16).to_le_bytes()).as_flattened(), &picture.pixels].concat()
     }
-}
 
-/// The line and `room` pixels around it, with its ink black and its paper white.
-fn inked(picture: &Grey, line: Rect, room: i32) -> Grey {
-    let Rect { left, top, right, bottom } = line;
-    let inside = || (top..bottom).flat_map(|y| (left..right).map(move |x| picture.at(x, y)));
-    let border = (left..right).flat_map(|x| [picture.at(x, top - 1), picture.at(x, bottom)]);
-    let paper = quantile(border, 0.5);
-    let extremes = [quantile(inside(), 0.02), quantile(inside(), 0.98)];
-    let ink = extremes.into_iter().max_by_key(|it| it.abs_diff(paper)).unwrap_or(0);
-    let (ink, paper) = (f32::from(ink), f32::from(paper));
-    let size = |inner: i32| (inner + 2 * room) as usize;
-    Grey::from_fn(size(line.width()), size(line.height()), |x, y| {
-        let shade = f32::from(picture.at(left - room + x, top - room + y));
-        // A little past white, which wipes out the paper's grain.
-        ((shade - ink) / (paper - ink) * 280.0) as u8
-    })
+    /// Takes one off the front of `bytes`, which need not be trusted.
+    pub fn from_bytes(bytes: &mut &[u8]) -> Option<Strip> {
+        let mut number = || Some(u16::from_le_bytes(bytes.split_off(..2)?.try_into().ok()?));
+        let place = Rect::new([number()?, number()?, number()?, number()?].map(i32::from));
+        let (width, height) = (usize::from(number()?), usize::from(number()?));
+        let pixels = bytes.split_off(..width * height).filter(|it| !it.is_empty())?.to_vec();
+        Some(Strip { place, picture: Grey { width, height, pixels } })
+    }
+
+    /// `stretch` times as wide.
+    pub fn stretched(&self, stretch: f32) -> Strip {
+        Strip { place: self.place, picture: self.picture.scaled(stretch, 1.0) }
+    }
+
+    /// Those whose middle is in `columns`, from the left.
+    pub fn letters(&self, columns: Range<i32>) -> Vec<Letter> {
+        let Grey { width, height, .. } = self.picture;
+        let is_ink = |x, y| self.picture.at(x, y) < INK;
+        let mut ink = Grey::from_fn(width, height, |x, y| is_ink(x, y).into());
+        let mut parts = Vec::new();
+        for start in 0..ink.pixels.len() {
+            if ink.pixels[start] != 0 {
+                parts.push(take_connected(&mut ink, start).place);
+            }
+        }
+        parts.retain(|it| it.width() * it.height() > 4 && columns.contains(&it.centre().0));
+        parts.sort_by_key(|it| it.left);
+
+        let mut letters: Vec<Letter> = Vec::new();
+        for place in parts {
+            let is_part_of = |it: Rect| -it.gap(place) * 3 > it.width().min(place.width()) * 2;
+            let (place, parts) = match letters.pop_if(|last| is_part_of(last.place)) {
+                Some(last) => (last.place.with(place), last.parts + 1),
+                None => (place, 1),
+            };
+            let (x, y) = place.centre();
+            letters.push(Letter { place, has_ink_in_centre: is_ink(x, y), parts });
+        }
+        letters
+    }
 }

@@ -1,14 +1,15 @@
 //! Uncompressed TIFF, the one format in which Tesseract takes many pictures through a pipe.
 
-use crate::grey::Grey;
+use crate::strip::Strip;
 
 const FIELDS: u16 = 7;
 /// A page's list of fields: their count, twelve bytes each, and the place of the next page.
 const DIRECTORY_BYTES: usize = 2 + 12 * FIELDS as usize + 4;
 
-pub(crate) fn encode(pages: &[Grey]) -> Vec<u8> {
+/// With a page for each strip.
+pub fn tiff(pages: &[Strip]) -> Vec<u8> {
     let mut file = b"II*\0\x08\0\0\0".to_vec();
-    for (index, page) in pages.iter().enumerate() {
+    for (index, Strip { picture: page, .. }) in pages.iter().enumerate() {
         let start = file.len() + DIRECTORY_BYTES;
         let end = (start + page.pixels.len()).next_multiple_of(2);
         let fields: [(u16, usize); FIELDS as usize] = [

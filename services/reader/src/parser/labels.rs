@@ -53,8 +53,10 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether it is more than the letter or two that an icon is read as.
 pub(super) fn has_words(text: &str) -> bool {
-    words(text)
-        .any(|word| word == "id" || word.bytes().filter(u8::is_ascii_alphabetic).count() >= 3)
+    words(text).any(|word| {
+        ["id", "1d", "ld"].contains(&word)
+            || word.bytes().filter(u8::is_ascii_alphabetic).count() >= 3
+    })
 }
 
 pub(super) fn digits(text: &str) -> usize {
@@ -76,6 +78,10 @@ impl<'a> Label<'a> {
             return Label { beside: Some(ending(before)), above: None };
         }
         let left = page.left_of(line).filter(|it| has_words(&it.text));
+        // A narrow column wraps "Número de operación".
+        let is_cut_short =
+            |it: &&Line| [" de", " da", " do", " de la"].iter().any(|end| it.text.ends_with(end));
+        let left = left.filter(is_cut_short).and_then(|it| page.below(it)).or(left);
         // In a table of labels and values, the line above is another row's value.
         let is_label = |above: &&Line| match left {
             Some(left) => !left.text.ends_with(':') && is_aligned(above, line),

@@ -65,10 +65,15 @@ pub(super) fn sums(page: &Page, line: &Line, currency: Option<&str>) -> Vec<Sum>
     let text = line.text.as_str();
     let neighbour =
         |other: Option<&Line>| other.filter(|it| it.touches(line)).map(|it| it.text.clone());
+    let is_raised = |it: &Line| {
+        (line.place.bottom - it.place.bottom) * 4 > line.place.height()
+            && it.place.gap(line.place) * 4 < line.place.height()
+    };
     let sum = |number: regex::Match<'_>| {
         let (before, after) = (&text[..number.start()], &text[number.end()..]);
         let left = if before.is_empty() { neighbour(page.left_of(line)) } else { None };
-        let right = if after.is_empty() { neighbour(page.right_of(line)) } else { None };
+        let ends_line = !after.contains(char::is_alphanumeric);
+        let right = if ends_line { neighbour(page.right_of(line)) } else { None };
         let (left, right) = (left.unwrap_or_default(), right.unwrap_or_default());
 
         let (prefix, start) = last_token(before);
@@ -104,7 +109,9 @@ pub(super) fn sums(page: &Page, line: &Line, currency: Option<&str>) -> Vec<Sum>
 
         let is_coin = [prefix, suffix].iter().any(|it| ["btc", "usdt", "usdc"].contains(it));
         let mut value = value(number.as_str(), is_coin)?;
-        if right.starts_with(|c: char| c.is_ascii_digit() || ".,".contains(c)) && !has_cents {
+        let has_small_cents = right.starts_with(|c: char| c.is_ascii_digit() || ".,".contains(c))
+            || ends_line && trailing == Sign::Absent && page.right_of(line).is_some_and(is_raised);
+        if has_small_cents && !has_cents {
             value += small_cents(&right)?;
         }
         let start = if leading == Sign::Absent { number.start() } else { start };

@@ -8,6 +8,7 @@ use tregua_domain::Words;
 use tregua_domain::proof::Reference;
 
 use super::labels::{Label, NOTES, Phrases, digits, has_words, words};
+use super::money::{Sign, sums};
 use super::pattern;
 use crate::page::{Line, Page};
 
@@ -23,7 +24,7 @@ static REFERENCES: Phrases = Phrases::new(
     "ref, referencia, reference, folio, operacion, operacao, operation, transaccion, transacao, transaction, \
     comprobante, comprovante, confirmacion, confirmacao, confirmation, autorizacion, autorizacao, authorization, \
     aprobacion, approval, autenticacao, protocolo, controle, control, seguimiento, tracking, trace, recibo, receipt, \
-    constancia, movimiento, secuencia, nsu, cus, id, identificador, codigo de identificacion, transfer number, \
+    constancia, movimiento, secuencia, nsu, cus, id, 1d, ld, identificador, codigo de identificacion, transfer number, \
     transfer no, payment number, numero de transferencia, nro de transferencia, numero de pago, numero de envio",
 );
 static NOT_REFERENCES: Phrases = Phrases::new(
@@ -32,13 +33,13 @@ static NOT_REFERENCES: Phrases = Phrases::new(
     fiscal, alias, chave, llave, wallet, address, direccion, agencia, ispb, cliente, customer, usuario, user, member*, \
     comercio, merchant, terminal, dispositivo, device, beneficiario, ordenante, destinatario, recipient, sender, \
     creditor, payee, payer, pagador, recebedor, national, binance id, pay id, sac, ouvidoria, atendimento, llama*, call, fecha, data, \
-    date, hora, time, monto, importe, valor, amount, costo, cost, fee, comision, tipo, type, seguridad, retiro, pin",
+    date, hora, time, monto, importe, valor, amount, costo, cost, fee, comision, tipo, type, seguridad, retiro, pin, exitos*, realizad*, aprobad*, completed, successful",
 );
 
 /// With the letters that Tesseract reads for digits.
 static PIX_ID: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^[EDe€£][0-9A-Za-z]{8}[2Z][0Oo][0-9OoQIlSBZ]{10}[0-9A-Za-z]{9,13}$"));
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^ :#°()=;,]+"));
+    LazyLock::new(|| pattern("^[EDe][0-9A-Za-z]{8}[2Z][0Oo][0-9OoQIlSBZ]{10}[0-9A-Za-z]{9,13}$"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z]{1,12}\.|[^ :#°()=;,]+"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^([0-9]{1,2}[-.][0-9a-zA-Z]{1,3}[-.][0-9]{2,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}(T.*)?)$")
 });
@@ -55,10 +56,17 @@ enum Kind {
 pub(super) fn find(page: &Page) -> Vec<Words> {
     let mut found: Vec<(Kind, String)> = Vec::new();
     for line in page.lines() {
+        let sums = sums(page, line, None);
+        let is_money =
+            |at: usize| sums.iter().any(|it| it.sign != Sign::Absent && it.span.contains(&at));
         for token in
             TOKEN.find_iter(&line.printed).filter(|it| digits(it.as_str()) > 0 || it.len() >= 6)
         {
-            let Some(code) = code_at(page, line, token.start()) else { continue };
+            let Some(code) =
+                code_at(page, line, token.start()).filter(|_| !is_money(token.start()))
+            else {
+                continue;
+            };
             let kind = match Label::of(page, line, token.start()).means(kind) {
                 _ if PIX_ID.is_match(&code) => Kind::Tracing,
                 Some(kind) => kind,
@@ -100,7 +108,7 @@ fn is_last_word(label: &[&str]) -> bool {
 
 /// The code that starts at byte `start`, with its other groups and the part that wraps to the next line.
 fn code_at(page: &Page, line: &Line, start: usize) -> Option<String> {
-    let rest = line.printed[start..].replace(['€', '£'], "E");
+    let rest = &line.printed[start..];
     let mut groups = rest.split(' ').map(|it| it.trim_end_matches(['.', ',', ';', ')']));
     let first = groups.next().filter(|it| is_code(it) && !DATE.is_match(it))?;
     let mut code = first.to_owned();
@@ -110,7 +118,7 @@ fn code_at(page: &Page, line: &Line, start: usize) -> Option<String> {
         && is_code(&whole)
         && digits(first) > 0
         && rest.matches(' ').count() <= 2
-        && !is_grouped(&rest)
+        && !is_grouped(rest)
         && rest.split(' ').all(|it| digits(it) > 0 || PIX_ID.is_match(&whole))
     {
         // Tesseract sees spaces in long codes.

@@ -1,5 +1,7 @@
 //! Whether the receipt says that the payment went through.
 
+use std::iter;
+
 use tregua_domain::proof::PaymentStatus;
 
 use super::labels::{Label, NOTES, Phrases, digits, words};
@@ -74,14 +76,18 @@ pub(super) fn find(page: &Page) -> Option<PaymentStatus> {
         let start =
             line.text.find(':').filter(|&at| digits(&line.text[..at]) == 0).map_or(0, |at| at + 1);
         let (label, value) = (Label::of(page, line, start), &line.text[start..]);
-        let is_status = label.means(|it| is_status_label(it).then_some(())).is_some();
+        // Under a "Status" that has its value beside it is the next label.
+        let has_no_value = || page.above(line).is_some_and(|it| page.right_of(it).is_none());
+        let is_status = label.beside.is_some_and(is_status_label)
+            || label.above.is_some_and(is_status_label)
+                && (has_no_value() || says(value).is_some());
         if is_status && words(value).next().is_some() {
             let is_done = COMPLETED_IF_LABELLED.are_in(value) && words(value).count() == 1;
             let otherwise =
                 if is_done { Says::That(PaymentStatus::Completed) } else { Says::Doubt };
             labelled.push(says(value).unwrap_or(otherwise));
         } else if !label.is_among(&NOTES) || page.is_headline(line) {
-            elsewhere.extend(sentences(page, line).filter_map(says));
+            elsewhere.extend(statements(&paragraph(page, line)).filter_map(says));
         }
     }
     let among = |found: &[Says], status| found.contains(&Says::That(status)).then_some(status);
@@ -110,13 +116,22 @@ fn is_status_label(text: &str) -> bool {
     LABELS.are_in(text) && words(text).count() <= 4 && !is_statement && says(text).is_none()
 }
 
-/// Those that state something, and not the small print's conditions, which may start a line earlier.
-fn sentences<'a>(page: &Page, line: &'a Line) -> impl Iterator<Item = &'a str> {
-    let continues = line.printed.starts_with(|c: char| c.is_ascii_lowercase());
-    let is_condition = |text: &str| CONDITIONS.are_in(text) || text.contains('?');
-    let last_sentence = |it: &Line| is_condition(it.text.rsplit(". ").next().unwrap_or_default());
-    let inherited = continues && page.above(line).is_some_and(last_sentence);
-    line.text.split(". ").skip(usize::from(inherited)).filter(move |it| !is_condition(it))
+/// `line` after those that it continues: "was not" may be a line above "completed".
+fn paragraph(page: &Page, line: &Line) -> String {
+    let earlier = |line: &&Line| {
+        let above = page.above(line).filter(|it| words(&it.text).count() > 1)?;
+        let is_open =
+            words(&above.text).last().is_some_and(|it| NEGATIONS.are_in(it) || it == "ser");
+        (is_open || line.printed.starts_with(|c: char| c.is_ascii_lowercase())).then_some(above)
+    };
+    let mut lines: Vec<_> =
+        iter::successors(Some(line), earlier).take(4).map(|it| it.text.as_str()).collect();
+    lines.reverse();
+    lines.join(" ")
+}
+
+fn statements(paragraph: &str) -> impl Iterator<Item = &str> {
+    paragraph.split(". ").filter(|it| !CONDITIONS.are_in(it) && !it.contains('?'))
 }
 
 fn says(sentence: &str) -> Option<Says> {
@@ -144,7 +159,7 @@ fn says(sentence: &str) -> Option<Says> {
         () if NOT_A_PAYMENT.are_in(sentence) || is_done && FUTURE.are_in(sentence) => {
             return Some(Says::Doubt);
         }
-        () if [&FAILED, &SCHEDULED, &PENDING].iter().any(|it| is_misread(it, &all)) => {
+        () if !is_done && [&FAILED, &SCHEDULED, &PENDING].iter().any(|it| is_misread(it, &all)) => {
             return Some(Says::Doubt);
         }
         () if is_done

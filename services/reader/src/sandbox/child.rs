@@ -10,8 +10,6 @@ use std::process::{Command, ExitCode};
 
 use rlimit::Resource;
 
-use crate::ocr::Strips;
-
 /// The child's first argument. The second is [`TOOL`] with a command, or [`CUT`] with quarter turns.
 pub(super) const CHILD: &str = "--reader-sandbox";
 pub(super) const TOOL: &str = "tool";
@@ -52,9 +50,11 @@ fn run(task: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
 fn cut(quarter_turns: u8) -> Result<ExitCode, Box<dyn Error>> {
     let mut picture = Vec::new();
     io::stdin().read_to_end(&mut picture)?;
-    Ok(match Strips::of(&picture, quarter_turns) {
+    Ok(match tregua_picture::strips(&picture, quarter_turns) {
         Ok(strips) => {
-            io::stdout().write_all(&postcard::to_stdvec(&strips)?)?;
+            let mut output = io::stdout();
+            strips.iter().try_for_each(|strip| output.write_all(&strip.to_bytes()))?;
+            output.flush()?;
             ExitCode::SUCCESS
         }
         Err(tregua_picture::Error::TooManyPixels) => TOO_MANY_PIXELS.into(),

@@ -20,7 +20,7 @@ use tregua_domain::proof::Unreadable;
 pub use self::child::run_if_child;
 use self::child::{CANNOT_START, CHILD, CUT, TOO_MANY_PIXELS, TOOL};
 
-const MOST_OUTPUT_BYTES: u64 = 64 << 20;
+const MOST_OUTPUT_BYTES: u64 = 16 << 20;
 const MOST_COMPLAINT_BYTES: u64 = 64 << 10;
 const PROBE_TIME_LIMIT: Duration = Duration::from_secs(20);
 /// What the kernel sends at the hard and the soft limit on processor time, on Linux and macOS.
@@ -80,7 +80,7 @@ impl Program {
     }
 }
 
-/// The picture's [`Strips`](crate::ocr::Strips), encoded.
+/// The picture's [`Strip`](tregua_picture::Strip)s, as bytes.
 pub(crate) async fn cut(picture: &[u8], quarter_turns: u8) -> Result<Vec<u8>, Failure> {
     let mut command = child_command();
     command.args([CUT, &quarter_turns.to_string()]);
