@@ -93,7 +93,9 @@ async fn recognise(
     let table = tesseract.program.run(&arguments, &tregua_picture::tiff(&strips)).await?;
     for (at, columns, mut word) in String::from_utf8_lossy(&table).lines().filter_map(row) {
         let strip = strips.get(at).ok_or(Unreadable::Broken)?;
-        if spelling::is_code(&word.text) {
+        if spelling::may_hide_dollar_sign(&word.text) {
+            word.text = spelling::with_dollar_sign(&word.text, &strip.letters(columns));
+        } else if spelling::is_code(&word.text) {
             word.text = spelling::checked(&word.text, &strip.letters(columns));
         }
         reading[at].push(word);

@@ -1,5 +1,7 @@
 //! Lines of text with their places, and which line is next to which.
 
+use std::iter;
+
 use tregua_picture::Rect;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -7,6 +9,10 @@ use unicode_normalization::char::is_combining_mark;
 /// No receipt has more, and the search for neighbours takes time by the square.
 const MOST_LINES: usize = 400;
 const MOST_CHARACTERS: usize = 300;
+const MOST_WRAPS: usize = 10;
+
+/// Words with which no sentence ends.
+const OPEN_ENDS: &str = "a al de del el la por para es do da em of to is on at the for";
 
 /// A label and a value that stand far apart are two lines.
 pub(crate) struct Line {
@@ -28,6 +34,8 @@ impl Line {
             c if c.is_whitespace() || c.is_control() => ' ',
             c => c,
         };
+        // The dots that lead from a label to its value.
+        let text = text.trim_start_matches([' ', '.', ':', '«']);
         let letters = text.trim().nfd().filter(|&c| !is_combining_mark(c)).map(plain);
         let mut printed: String = letters.take(MOST_CHARACTERS + 1).collect();
         if printed.chars().count() > MOST_CHARACTERS {
@@ -42,7 +50,7 @@ impl Line {
         self.place.shared_rows(other.place) * 5 > lower * 2
     }
 
-    /// Whether they are about the same size, and as close as two words of a sentence.
+    /// Whether they are as close as two words of a sentence.
     pub(crate) fn touches(&self, other: &Line) -> bool {
         self.place.gap(other.place) < self.place.height().max(other.place.height())
     }
@@ -52,7 +60,46 @@ impl Page {
     pub(crate) fn new(mut lines: Vec<Line>) -> Page {
         lines.sort_by_key(|line| (line.place.top, line.place.left));
         lines.truncate(MOST_LINES);
-        Page(lines)
+        let mut page = Page(lines);
+        page.join_prose();
+        page
+    }
+
+    /// Makes one line of a sentence that wraps, so that each value in it has the words before it.
+    fn join_prose(&mut self) {
+        let mut at = 0;
+        while let Some(first) = self.0.get(at) {
+            let wrapped: Vec<_> = iter::successors(Some(first), |it| self.continuation(it))
+                .take(MOST_WRAPS)
+                .collect();
+            let text = wrapped.iter().map(|it| it.printed.as_str()).collect::<Vec<_>>().join(" ");
+            let joined =
+                Line { text: text.to_ascii_lowercase(), printed: text, place: first.place };
+            let places: Vec<_> = wrapped[1..].iter().map(|it| it.place).collect();
+            self.0[at] = joined;
+            self.0.retain(|it| !places.contains(&it.place));
+            at += 1;
+        }
+    }
+
+    fn continuation(&self, line: &Line) -> Option<&Line> {
+        let last = line.printed.rsplit(' ').next()?;
+        // A code that wraps has no space in it.
+        let ends_in_code =
+            last.len() >= 12 && !last.contains([',', '.']) && last.contains(char::is_numeric);
+        let is_prose = line.text.len() >= 22 && line.text.split(' ').count() >= 3 && !ends_in_code;
+        let next = self.below(line).filter(|_| is_prose)?;
+        let (height, next_height) = (line.place.height(), next.place.height());
+        let is_close = -line.place.shared_rows(next.place) < height
+            && (line.place.left - next.place.left).abs() < height
+            && next_height * 2 < height * 3;
+        let is_open = last.ends_with([',', ':']) || OPEN_ENDS.split(' ').any(|it| it == last);
+        let first = next.printed.split(' ').next()?;
+        let goes_on =
+            is_open || !first.starts_with(char::is_uppercase) || first.contains(char::is_numeric);
+        let is_table = self.right_of(line).or(self.right_of(next)).is_some()
+            || self.left_of(next).is_some_and(|it| it.text.len() > 3);
+        (is_close && goes_on && !is_table).then_some(next)
     }
 
     /// From the top down.

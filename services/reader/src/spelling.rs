@@ -73,6 +73,28 @@ pub(crate) fn checked(code: &str, letters: &[Letter]) -> String {
     }
 }
 
+/// Whether it may be a sum whose `$` was read as a digit.
+pub(crate) fn may_hide_dollar_sign(word: &str) -> bool {
+    word.starts_with(['3', '5', '8'])
+        && word.len() > 1
+        && word[1..].chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
+}
+
+/// A `$` reaches above and below the digits.
+pub(crate) fn with_dollar_sign(word: &str, letters: &[Letter]) -> String {
+    match letters {
+        [first, second, ..]
+            if first.place.top < second.place.top
+                && first.place.bottom > second.place.bottom
+                && first.place.height() * 8 > second.place.height() * 9
+                && second.place.height() * 3 > first.place.height() * 2 =>
+        {
+            format!("${}", &word[1..])
+        }
+        _ => word.into(),
+    }
+}
+
 struct TypeFace {
     /// A digit of the usual size.
     digit: Rect,

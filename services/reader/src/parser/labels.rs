@@ -25,6 +25,14 @@ impl Phrases {
         self.any(text, is_word)
     }
 
+    /// Whether `words` start with one.
+    pub(super) fn start(&self, words: &[&str]) -> bool {
+        let starts = |phrase: &Vec<&str>| {
+            phrase.len() <= words.len() && phrase.iter().zip(words).all(|(a, b)| is_word(a, b))
+        };
+        self.phrases().iter().any(starts)
+    }
+
     /// Forgives one misread letter in a long word.
     pub(super) fn seem_in(&self, text: &str) -> bool {
         self.any(text, |wanted, word| {
@@ -33,12 +41,21 @@ impl Phrases {
         })
     }
 
+    fn phrases(&self) -> &[Vec<&'static str>] {
+        self.phrases.get_or_init(|| {
+            self.list.split(',').map(|it| it.split_whitespace().collect()).collect()
+        })
+    }
+
     fn any(&self, text: &str, is_like: impl Fn(&str, &str) -> bool) -> bool {
-        let split = || self.list.split(',').map(|it| it.split_whitespace().collect()).collect();
         let words: Vec<_> = words(text).collect();
-        self.phrases.get_or_init(split).iter().any(|phrase| {
+        self.phrases().iter().any(|phrase| {
             let is_phrase = |words: &[&str]| phrase.iter().zip(words).all(|(a, b)| is_like(a, b));
-            words.windows(phrase.len()).any(is_phrase)
+            // Tesseract can miss a space.
+            let is_run_together = |word: &&str| {
+                phrase.iter().try_fold(*word, |rest, it| rest.strip_prefix(it)) == Some("")
+            };
+            words.windows(phrase.len()).any(is_phrase) || words.iter().any(is_run_together)
         })
     }
 }
@@ -113,11 +130,13 @@ fn ending(text: &str) -> &str {
     for token in text.split_inclusive(' ') {
         at += token.len();
         is_in_brackets |= token.starts_with('(');
-        let is_value =
-            digits(token) > 1 && !token.contains('%') && !is_in_brackets && !token.contains("e2e");
+        let is_value = (digits(token) > 1 || digits(token) == token.trim().len())
+            && !token.contains('%')
+            && !is_in_brackets
+            && !token.contains("e2e");
         let ends_sentence = token.ends_with(". ") && token.len() > 8 && has_words(&text[at..]);
         is_in_brackets &= !token.contains(')');
-        if is_value || ends_sentence {
+        if is_value && token != " " || ends_sentence {
             start = at;
         }
     }

@@ -109,7 +109,7 @@ pub(super) fn sums(page: &Page, line: &Line, currency: Option<&str>) -> Vec<Sum>
 
         let is_coin = [prefix, suffix].iter().any(|it| ["btc", "usdt", "usdc"].contains(it));
         let mut value = value(number.as_str(), is_coin)?;
-        let has_small_cents = right.starts_with(|c: char| c.is_ascii_digit() || ".,".contains(c))
+        let has_small_cents = right.starts_with(|c: char| c.is_ascii_digit() || c == ',')
             || ends_line && trailing == Sign::Absent && page.right_of(line).is_some_and(is_raised);
         if has_small_cents && !has_cents {
             value += small_cents(&right)?;
@@ -128,7 +128,7 @@ pub(super) fn sums(page: &Page, line: &Line, currency: Option<&str>) -> Vec<Sum>
 
 /// Cents that stand apart from their sum, because they are printed smaller.
 fn small_cents(text: &str) -> Option<u128> {
-    let cents = text.trim_start_matches(['.', ',']).split(' ').next().filter(|it| it.len() == 2)?;
+    let cents = text.trim_start_matches(',').split(' ').next().filter(|it| it.len() == 2)?;
     Some(cents.parse::<u128>().ok()? * ONE / 100)
 }
 

@@ -24,9 +24,11 @@ static REFERENCES: Phrases = Phrases::new(
     "ref, referencia, reference, folio, operacion, operacao, operation, transaccion, transacao, transaction, \
     comprobante, comprovante, confirmacion, confirmacao, confirmation, autorizacion, autorizacao, authorization, \
     aprobacion, approval, autenticacao, protocolo, controle, control, seguimiento, tracking, trace, recibo, receipt, \
-    constancia, movimiento, secuencia, nsu, cus, id, 1d, ld, identificador, codigo de identificacion, transfer number, \
+    constancia, movimiento, secuencia, nsu, cus, id, 1d, ld, identificador, codigo de identificacion,  numero de orden, order number, order no, transfer number, \
     transfer no, payment number, numero de transferencia, nro de transferencia, numero de pago, numero de envio",
 );
+/// These label a reference only with a sign for "number": `Transfer #`.
+static PAYMENTS: Phrases = Phrases::new("transfer*, payment, order, pago, envio, orden, pagamento");
 static NOT_REFERENCES: Phrases = Phrases::new(
     "cuenta, cta, conta, account, clabe, cbu, cvu, iban, bic, swift, routing, tarjeta, cartao, card, telefono, \
     telefone, tel, celular, phone, mobile, cedula, rif, rfc, curp, cpf, cnpj, cuit, cuil, dni, nit, rut, ruc, tax, \
@@ -39,7 +41,8 @@ static NOT_REFERENCES: Phrases = Phrases::new(
 /// With the letters that Tesseract reads for digits.
 static PIX_ID: LazyLock<Regex> =
     LazyLock::new(|| pattern("^[EDe][0-9A-Za-z]{8}[2Z][0Oo][0-9OoQIlSBZ]{10}[0-9A-Za-z]{9,13}$"));
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z]{1,12}\.|[^ :#°()=;,]+"));
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i:ref|referencia|no|nro|num|op|operacion|id)\.|[^ :#°()=;,]+"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^([0-9]{1,2}[-.][0-9a-zA-Z]{1,3}[-.][0-9]{2,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}(T.*)?)$")
 });
@@ -89,6 +92,7 @@ fn kind(label: &str) -> Option<Kind> {
     // In a sentence, only the last few words lead up to the number.
     let mut last: Vec<_> = words(label).collect();
     last.drain(..last.len().saturating_sub(6));
+    let is_numbered = label.contains(['#', '°']) || label.contains("nro");
     let label = last.join(" ");
     match () {
         () if label.ends_with("rastreo") => Some(Kind::Tracing),
@@ -96,7 +100,9 @@ fn kind(label: &str) -> Option<Kind> {
             Some(Kind::Other)
         }
         () if TRACING.seem_in(&label) => Some(Kind::Tracing),
-        () if REFERENCES.seem_in(&label) => Some(Kind::Reference),
+        () if REFERENCES.seem_in(&label) || is_numbered && PAYMENTS.are_in(&label) => {
+            Some(Kind::Reference)
+        }
         () => None,
     }
 }

@@ -11,28 +11,28 @@ static LABELS: Phrases =
     Phrases::new("estado, estatus, status, situacao, situacion, resultado, state");
 static FAILED: Phrases = Phrases::new(
     "rechazad*, fallid*, fallo, cancelad*, anulad*, devuelt*, revertid*, reversad*, denegad*, declinad*, \
-    error, insuficiente*, expirad*, caducad*, vencid*, reembolsad*, no pudimos, no se pudo, no pudo, no fue posible, \
+    error, insuficiente*, expirad*, caducad*, vencid*, reembolsad*, bloquead*, blocked, cancelacion exitosa, cancelamento, devolucion realizada, estorno, no pudimos, no se pudo, no pudo, no fue posible, \
     no se ha podido, no hemos podido, salio mal, recusad*, rejeitad*, negad*, falhou, falha, estornad*, devolvid*, erro, \
     nao foi possivel, nao conseguimos, deu errado, failed, failure, declined, rejected, cancelled, canceled, reversed, \
     reverted, returned, refunded, denied, expired, unsuccessful, insufficient, couldn t, could not, unable to, \
     went wrong, didn t go, did not go",
 );
 static SCHEDULED: Phrases = Phrases::new(
-    "programad*, programaste, agendad*, agendaste, agendamento, agendou, scheduled, upcoming",
+    "programad*, programacion, programaste, agendad*, agendaste, agendamento, agendou, scheduled, upcoming",
 );
 static PENDING: Phrases = Phrases::new(
     "pendiente, en proceso, procesando, en curso, en tramite, en revision, en validacion, en verificacion, \
-    en espera, en camino, en transito, en cola, en progreso, por confirmar, por aplicar, por autorizar, por liquidar, \
+    en espera, en camino, en transito, en cola, en progreso, por confirmar, por aplicar, por procesar, por acreditar, por aprobar, por autorizar, por liquidar, \
     sin confirmar, retenid*, validando, revisando, verificando, enviando, esperando, confirmando, pendente, \
-    processando, em processamento, sendo processad*, em analise, em andamento, aguardando, a caminho, em curso, \
+    processando, em processamento,  em analise, em andamento, aguardando, a caminho, em curso, \
     pending, processing, in progress, in review, under review, on hold, on its way, on the way, in transit, \
-    being processed, awaiting, waiting for, unconfirmed, confirming, queued, unclaimed",
+    sending, awaiting, waiting for, unconfirmed, confirming, queued, unclaimed",
 );
 static COMPLETED: Phrases = Phrases::new(
     "exitos*, exito, satisfactori*, correctamente, completad*, realizad*, efectuad*, ejecutad*, liquidad*, \
     aprobad*, acreditad*, confirmad*, finalizad*, aplicad*, procesad*, abonad*, entregad*, enviada, enviado, \
     pagada, pagado, hecho, hecha, enviaste, transferiste, pagaste, yapeaste, plineaste, has enviado, se envio, \
-    se realizo, ya llego, sucesso, sucedid*, concluid*, efetuad*, efetivad*, aprovad*, feito, feita, enviou, \
+    se realizo, se completo, se proceso, realizaste, ya llego, sucesso, sucedid*, concluid*, efetuad*, efetivad*, aprovad*, feito, feita, enviou, \
     transferiu, pagou, completed, complete, successful, successfully, success, succeeded, sent, paid, delivered, \
     confirmed, settled, executed, approved",
 );
@@ -40,20 +40,30 @@ static COMPLETED: Phrases = Phrases::new(
 static COMPLETED_IF_LABELLED: Phrases = Phrases::new(
     "ok, completa, completo, listo, pago, paga, recibid*, recebid*, done, received, posted, cleared",
 );
-static NEGATIONS: Phrases = Phrases::new("no, nao, not, sin, sem, never, wasn t, hasn t, isn t");
-static NOT_YET: Phrases = Phrases::new("aun, todavia, ainda, yet");
+/// The `t` is that of "wasn't".
+static NEGATIONS: Phrases = Phrases::new("no, nao, not, sin, sem, never, t");
+static NOT_YET: Phrases = Phrases::new("aun, todavia, ainda, yet, confirm*, acreditad*");
+static UNDER_WAY: Phrases = Phrases::new("siendo, sendo, being");
+/// These can stand between a negation and its verb.
+static HELPERS: Phrases =
+    Phrases::new("se, ha, han, fue, sido, esta, le, te, foi, pode, ser, been, be, yet");
+static PREPOSITIONS: Phrases = Phrases::new("a, al, el, en, de, para, em, to, on, at, via");
 /// Small print, which tells what may happen and not what did.
 static CONDITIONS: Phrases = Phrases::new(
     "si, en caso, puede*, podra*, podria*, cuando, una vez, sujet*, caso, pode*, quando, sujeit*, if, may, \
     can, cannot, once, when, until, subject to, in case, reporta*, report, algun, algum",
 );
 static FUTURE: Phrases = Phrases::new(
-    "sera, seran, serao, vai ser, se enviara, se realizara, se ejecutara, se aplicara, will be, to be",
+    "sera, seran, serao, vai ser, va a ser, para ser, por ser, se enviara, se realizara, se ejecutara, se aplicara, will be, to be",
+);
+/// So is a sentence about payments in general.
+static PLURALS: Phrases = Phrases::new(
+    "operaciones, transferencias, transacciones, pagos, envios, operacoes, transacoes, pagamentos, agendamentos, payments, transfers, transactions",
 );
 /// A screen that comes before the payment, a request for one, or an order that is only accepted.
 static NOT_A_PAYMENT: Phrases = Phrases::new(
     "confirma tu, confirma la, confirma los, confirme, confirmar, revisa los datos, revise, vas a, solicitud, \
-    solicitaste, solicitacao, cobranca, simulacion, borrador, review, confirm, request, requested, draft, submitted",
+    solicitaste, solicitacao, cobranca, simulacion, borrador, review, confirm, request, requested, draft, submitted, incomplet*, iniciad*, initiated",
 );
 /// With these, a word such as "sent" is about something else, or starts a label.
 static OTHER_SUBJECTS: Phrases = Phrases::new(
@@ -87,7 +97,7 @@ pub(super) fn find(page: &Page) -> Option<PaymentStatus> {
                 if is_done { Says::That(PaymentStatus::Completed) } else { Says::Doubt };
             labelled.push(says(value).unwrap_or(otherwise));
         } else if !label.is_among(&NOTES) || page.is_headline(line) {
-            elsewhere.extend(statements(&paragraph(page, line)).filter_map(says));
+            elsewhere.extend(statements(&paragraph(page, line)).filter_map(|it| says(&it)));
         }
     }
     let among = |found: &[Says], status| found.contains(&Says::That(status)).then_some(status);
@@ -130,43 +140,45 @@ fn paragraph(page: &Page, line: &Line) -> String {
     lines.join(" ")
 }
 
-fn statements(paragraph: &str) -> impl Iterator<Item = &str> {
-    paragraph.split(". ").filter(|it| !CONDITIONS.are_in(it) && !it.contains('?'))
+/// Each sentence up to its first condition: "It is pending, and may take a day" states something.
+fn statements(paragraph: &str) -> impl Iterator<Item = String> {
+    let sentences = paragraph.split(". ").flat_map(|it| it.split("! "));
+    sentences.filter(|it| !PLURALS.are_in(it) && !it.contains('?')).map(|sentence| {
+        let all: Vec<_> = words(sentence).collect();
+        let is_condition =
+            |&at: &usize| CONDITIONS.start(&all[at..]) && !all[..=at].ends_with(&["nao", "pode"]);
+        all[..(0..all.len()).find(is_condition).unwrap_or(all.len())].join(" ")
+    })
 }
 
 fn says(sentence: &str) -> Option<Says> {
-    // "No. de operación" is a number, and "no Pix" is Portuguese for "in Pix".
     let all: Vec<_> = words(sentence).collect();
-    let verb = all.iter().position(|it| {
-        COMPLETED.are_in(it) || ["realizo", "completo", "envio", "proceso"].contains(it)
-    });
-    let is_negated = verb
-        .is_some_and(|at| NEGATIONS.are_in(&all[at.saturating_sub(4)..at].join(" ")))
-        && !["no. ", "no de ", "no d"].iter().any(|it| sentence.starts_with(it));
-    let is_done = COMPLETED.are_in(sentence);
+    let verb = (0..all.len()).find(|&at| COMPLETED.start(&all[at..]));
+    let before_verb = &all[..verb.unwrap_or(0)];
+    let is_denied =
+        before_verb.iter().rfind(|it| !HELPERS.are_in(it)).is_some_and(|it| NEGATIONS.are_in(it));
+    let before_verb = before_verb[before_verb.len().saturating_sub(4)..].join(" ");
+    let is_done = verb.is_some();
     // In much of South America, "monto cancelado" is the amount paid.
     let is_a_label =
-        OTHER_SUBJECTS.are_in(sentence) && all.len() <= 4 && !sentence.contains("insuf");
+        all.len() <= 4 && OTHER_SUBJECTS.are_in(sentence) && !sentence.contains("insuf")
+            || all.len() == 2 && verb == Some(0) && PREPOSITIONS.are_in(all[1]);
     let status = match () {
-        () if is_a_label && SCHEDULED.are_in(sentence) && digits(sentence) == 0 => {
-            return Some(Says::Doubt);
+        () if is_a_label && SCHEDULED.are_in(sentence) => return Some(Says::Doubt),
+        () if is_a_label || FAILED.are_in(sentence) && FUTURE.are_in(sentence) && !is_denied => {
+            return None;
         }
-        () if is_a_label => return None,
-        () if is_negated && NOT_YET.are_in(sentence) => PaymentStatus::Pending,
-        () if FAILED.are_in(sentence) || is_negated => PaymentStatus::Failed,
+        () if is_denied && NOT_YET.are_in(sentence) => PaymentStatus::Pending,
+        () if is_denied || FAILED.are_in(sentence) => PaymentStatus::Failed,
         () if SCHEDULED.are_in(sentence) => PaymentStatus::Scheduled,
-        () if PENDING.are_in(sentence) => PaymentStatus::Pending,
-        () if NOT_A_PAYMENT.are_in(sentence) || is_done && FUTURE.are_in(sentence) => {
+        () if PENDING.are_in(sentence) || UNDER_WAY.are_in(&before_verb) => PaymentStatus::Pending,
+        () if NOT_A_PAYMENT.are_in(sentence) => return Some(Says::Doubt),
+        () if is_done && (FUTURE.are_in(sentence) || NEGATIONS.are_in(&before_verb)) => {
             return Some(Says::Doubt);
         }
-        () if !is_done && [&FAILED, &SCHEDULED, &PENDING].iter().any(|it| is_misread(it, &all)) => {
+        () if is_done => PaymentStatus::Completed,
+        () if [&FAILED, &SCHEDULED, &PENDING].iter().any(|it| is_misread(it, &all)) => {
             return Some(Says::Doubt);
-        }
-        () if is_done
-            && !["sent to", "enviado a", "enviada a", "enviado para", "paid to", "pagado a"]
-                .contains(&all.join(" ").as_str()) =>
-        {
-            PaymentStatus::Completed
         }
         () => return None,
     };

@@ -49,6 +49,12 @@ fn the_amount_is_what_was_sent() {
         ("¡Yapeaste!; # S/ 50; Ana; Destino|Yape", "PEN", "50.00"),
         ("Importe|1 850,00 €", "EUR", "1850.00"),
         ("Amount|0.00020000 BTC; Network fee|0.00000210 BTC", "BTC", "0.0002"),
+        ("Le informamos de su orden de; $910.98 a favor de Ana; Saldo: $7.00", "MXN", "910.98"),
+        (
+            "AB12CD34 Confirmed. Ksh500.00 sent to Ana. Amount you; can transact today is; Ksh9,000.00.",
+            "KES",
+            "500.00",
+        ),
         ("Total|$300.00; Comisión|Gratis", "MXN", "300.00"),
     ] {
         assert_eq!(amount(text, currency).as_deref(), Some(sent), "{text}");
@@ -65,6 +71,9 @@ fn an_amount_in_doubt_is_not_given() {
         "Monto|$100.00; Importe|$200.00",
         "Transferencia|-$500.00; Pago|$300.00",
         "Monto|100.00 USD",
+        "Valor|$28.59; Tarifa|$9,558.76",
+        "Importe|54,515.00 MXN; Comisión|$13.54",
+        "Pago; Crédito preautorizado|$9,000.00",
         "Monto|$1,85O.00",
         "Monto|$1,8500",
         "Concepto|$500.00",
@@ -82,6 +91,12 @@ fn the_status_is_what_the_bank_states() {
         ("Transferencia enviada; Estado|En proceso", Some(Pending)),
         ("Your payment has not been sent yet", Some(Pending)),
         ("Agendamento realizado com sucesso", Some(Scheduled)),
+        ("Pago exitoso; Las operaciones rechazadas se devuelven.", Some(Completed)),
+        ("Transferencia enviada; Está en proceso y puede tardar un día", Some(Pending)),
+        ("Tu pago está siendo procesado", Some(Pending)),
+        ("Enviaste $5.00, si no fuiste tú llámanos", Some(Completed)),
+        ("O Pix não pode ser concluído", Some(Failed)),
+        ("Transferencia sin comisión realizada", None),
         ("Pix não realizado", Some(Failed)),
         ("Tu transferencia no; fue realizada", Some(Failed)),
         ("Your payment wasn't completed", Some(Failed)),
@@ -157,8 +172,7 @@ proptest! {
 
     #[test]
     fn any_amount_is_found_among_fees_and_balances_in_any_order(
-        cents in prop_oneof![100..100_000_u64, 100..10_000_000_000_u64],
-        fee in 100..5000_u64,
+        cents in prop_oneof![5100..100_000_u64, 5100..10_000_000_000_u64], fee in 100..5000_u64,
         balance in 0..10_000_000_u64,
         marks in select(&[(",", "."), (".", ","), (".", ""), (",", ""), ("", "."), (" ", ",")][..]),
         (sign, currency) in select(&[("$", "MXN"), ("R$ ", "BRL"), ("Bs. ", "VES"), ("€", "EUR")][..]),

@@ -28,7 +28,7 @@ const MONTHS: [&str; 12] = [
 
 static OTHER_DATES: Phrases = Phrases::new(
     "venc*, vigencia, valid*, expir*, hasta, desde, ate, nacimiento, estimad*, llegara, prevista, previsao, \
-    periodo, corte, impres*, consulta, until, since, due, estimated, expected, arriv*, period, printed",
+    programad* para, agendad* para, scheduled for, periodo, corte, impres*, consulta, until, since, due, estimated, expected, arriv*, period, printed",
 );
 static CLOCKS: Phrases = Phrases::new("hora, horario, time");
 static ENGLISH: Phrases = Phrases::new("amount, date, sent, payment, paid, from, to, zelle");
