@@ -65,10 +65,11 @@ async fn read_upright(
         let long_words = || reading.iter().flatten().filter(|word| word.text.len() >= 4);
         let sure = long_words().filter(|word| word.confidence >= SURE).count();
         let is_upright = sure >= 4 && sure * 2 >= long_words().count();
+        let is_blank = strips.is_empty();
         if sure > most_sure {
             (best, most_sure) = (Some((strips, reading)), sure);
         }
-        if is_upright {
+        if is_upright || is_blank {
             break;
         }
     }
@@ -117,17 +118,18 @@ fn row(row: &str) -> Option<(usize, Range<i32>, Word)> {
 }
 
 fn page(strips: &[Strip], reading: &Reading) -> Page {
-    // Tesseract is unsure of any long code, even when it is right.
-    let counts = |word: &Word| word.confidence >= LEAST_CONFIDENCE || word.text.len() >= 6;
-    // Raised cents count even if they cannot be read: the sum before them is then not whole.
-    let is_raised = |strip: &Strip| {
-        strips
-            .iter()
-            .any(|it| (it.place.right, it.place.top) == (strip.place.left, strip.place.top))
+    let line = |(strip, words): (&Strip, &Vec<Word>)| {
+        let text = words.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+        // Tesseract is unsure of any long code, even when it is right.
+        let is_legible =
+            words.iter().any(|it| it.confidence >= LEAST_CONFIDENCE || it.text.len() >= 6);
+        let corner = (strip.place.left, strip.place.top);
+        let is_raised = strips.iter().any(|it| (it.place.right, it.place.top) == corner);
+        match is_raised && (!is_legible || text.len() < 2) {
+            // Without its raised cents, the sum before them would pass for whole.
+            true => Some(Line::new("??", strip.place)),
+            false => is_legible.then(|| Line::new(&text, strip.place)),
+        }
     };
-    let lines = iter::zip(strips, reading)
-        .filter(|(strip, words)| words.iter().any(counts) || is_raised(strip));
-    let text =
-        |words: &[Word]| words.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
-    Page::new(lines.map(|(strip, words)| Line::new(&text(words), strip.place)).collect())
+    Page::new(iter::zip(strips, reading).filter_map(line).collect())
 }

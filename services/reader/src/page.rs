@@ -58,6 +58,14 @@ impl Line {
 
 impl Page {
     pub(crate) fn new(mut lines: Vec<Line>) -> Page {
+        // A lone letter is an icon, which would stand between a label and its value, or a code's end.
+        let codes = lines.iter().filter(|it| it.text.len() >= 20 && !it.text.contains(' '));
+        let codes: Vec<_> = codes.map(|it| it.place).take(MOST_LINES).collect();
+        lines.retain(|it| {
+            it.text.len() > 1
+                || it.text.contains(|c: char| c == '$' || c.is_numeric())
+                || codes.iter().any(|code| code.wraps_to(it.place))
+        });
         lines.sort_by_key(|line| (line.place.top, line.place.left));
         lines.truncate(MOST_LINES);
         let mut page = Page(lines);
@@ -133,6 +141,22 @@ impl Page {
     pub(crate) fn below(&self, line: &Line) -> Option<&Line> {
         let below = self.near(line).filter(|it| it.place.top > line.place.top);
         below.filter(|it| it.place.gap(line.place) < 0).min_by_key(|it| it.place.top)
+    }
+
+    /// The words under `line`, if they are clearly nearer to it than to anything else. Some apps put
+    /// each label under its value.
+    pub(crate) fn caption(&self, line: &Line) -> Option<&Line> {
+        let is_label =
+            |it: &&Line| !it.text.contains(char::is_numeric) && it.text.split(' ').count() <= 4;
+        let below = self.below(line).filter(|it| is_label(it) && self.right_of(it).is_none())?;
+        let distance = |a: &Line, b: &Line| {
+            ((a.place.top + a.place.bottom) - (b.place.top + b.place.bottom)).abs()
+        };
+        let is_farther = |a: &Line, b: Option<&Line>| {
+            b.is_none_or(|b| distance(a, b) * 4 > distance(line, below) * 5)
+        };
+        (is_farther(line, self.above(line)) && is_farther(below, self.below(below)))
+            .then_some(below)
     }
 
     /// Those on other rows, with room for at most two lines between.

@@ -64,14 +64,16 @@ pub(crate) async fn text(poppler: &Poppler, file: &[u8]) -> Result<Vec<Line>, Fa
     Ok(lines.iter().map(|(text, place)| Line::new(&plain(text), *place)).collect())
 }
 
-/// A PNG, of a bounded size whatever the page's.
+/// A JPEG, of a bounded size whatever the page's.
 pub(crate) async fn render(
     poppler: &Poppler,
     file: &[u8],
     page: usize,
 ) -> Result<Vec<u8>, Failure> {
     let page = page.to_string();
-    let arguments = ["-png", "-gray", "-scale-to", "2400", "-f", &page, "-l", &page, "-"];
+    // Compressing a scan as PNG would take longer than reading it.
+    let options = "-jpeg -jpegopt quality=95 -gray -scale-to 2400".split(' ');
+    let arguments: Vec<_> = options.chain(["-f", &page, "-l", &page, "-"]).collect();
     poppler.pdftoppm.run(&arguments, file).await
 }
 

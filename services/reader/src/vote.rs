@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use tregua_domain::Words;
 use tregua_domain::proof::{PaymentStatus, PrintedTime, Receipt};
 
+use crate::parser::is_misread_pix_id;
 use crate::spelling::{are_alike, doubles};
 
 /// A part counts if two readings give it. An amount, or `completed`, also must have none against it.
@@ -48,7 +49,8 @@ fn references(readings: &[Receipt]) -> Vec<Words> {
             taken.push(at);
         }
     }
-    spellings.iter().filter_map(|it| spelt_by_most(it)).map(Words::from).collect()
+    let spelt = spellings.iter().filter_map(|it| spelt_by_most(it));
+    spelt.filter(|it| !is_misread_pix_id(it)).map(Words::from).collect()
 }
 
 /// Character by character, since each reading of a long code may be wrong in another place.
@@ -79,4 +81,34 @@ fn shortened(spelling: &[char], model: &[char]) -> Option<Vec<char>> {
         spelling = shorter.min_by_key(|it| strsim::generic_levenshtein(it, &model.to_vec()))?;
     }
     (spelling.len() == model.len()).then_some(spelling)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agreed_on(readings: [(&str, &str); 3]) -> Receipt {
+        agreed(&readings.map(|(amount, reference)| {
+            let mut receipt = Receipt::default();
+            receipt.amount = amount.parse().ok();
+            receipt.references = vec![reference.into()];
+            receipt
+        }))
+    }
+
+    #[test]
+    fn an_amount_needs_two_readings_and_none_against_it() {
+        let amount =
+            |amounts: [&str; 3]| agreed_on(amounts.map(|it| (it, ""))).amount.map(String::from);
+        assert_eq!(amount(["150", "", "150"]).as_deref(), Some("150.00"));
+        assert_eq!(amount(["150", "", ""]), None);
+        assert_eq!(amount(["5150", "150", "5150"]), None);
+    }
+
+    #[test]
+    fn a_reference_is_right_though_each_reading_of_it_is_wrong() {
+        let receipt =
+            agreed_on([("", "MBAN0100447I25"), ("", "MBAN0O100447125"), ("", "M8AN0100447125")]);
+        assert_eq!(receipt.references, [Words::from("MBAN0100447125")]);
+    }
 }

@@ -64,11 +64,12 @@ fn jpeg(file: &[u8]) -> Result<Grey, Error> {
     let options = DecoderOptions::default()
         .set_max_width(usize::MAX)
         .set_max_height(usize::MAX)
-        // Otherwise the rest of a file that was cut short is filled with grey.
-        .set_strict_mode(true)
+        .set_strict_mode(false)
         .jpeg_set_out_colorspace(ColorSpace::RGB);
     let mut decoder = JpegDecoder::new_with_options(Cursor::new(file), options);
     decoder.decode_headers().map_err(broken)?;
+    // Cameras write odd headers. But the pixels must be whole, or the rest is filled with grey.
+    decoder.set_options(options.set_strict_mode(true));
     let (width, height) = decoder.dimensions().ok_or(Error::Broken)?;
     grey(within_limits(width, height)?, &decoder.decode().map_err(broken)?)
 }

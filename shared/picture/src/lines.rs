@@ -20,7 +20,12 @@ pub(crate) fn lines(glyphs: &[Glyph]) -> Vec<Rect> {
     let words = with_marks(joined(&outermost(&glyphs), 0.8), 0.6);
     let phrases = with_marks(joined(&words, 1.2), 1.1);
     let mut lines = joined(&phrases, 1.2);
-    lines.retain(|it| it.height() >= LOWEST_LINE && it.width() * 5 > it.height() * 6);
+    lines.retain(|it| it.height() >= LOWEST_LINE);
+    // A lone shape is an icon, unless it is the last letter of a long code that wraps.
+    let long: Vec<_> = lines.iter().copied().filter(|it| it.width() > 12 * it.height()).collect();
+    lines.retain(|&it| {
+        it.width() * 5 > it.height() * 6 || long.iter().any(|line| line.wraps_to(it))
+    });
     lines.retain(|it| it.width() < it.height() * 120);
     lines.sort_by_key(|it| Reverse(it.width()));
     lines.truncate(MOST_LINES);

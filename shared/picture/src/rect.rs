@@ -42,6 +42,16 @@ impl Rect {
         self.left.max(other.left) - self.right.min(other.right)
     }
 
+    /// Whether `rest` lies where the next line of the same text would.
+    pub fn wraps_to(self, rest: Rect) -> bool {
+        let height = self.height();
+        let is_aligned =
+            (self.left - rest.left).abs().min((self.right - rest.right).abs()) * 2 < height;
+        is_aligned
+            && (0..height * 3 / 2).contains(&(rest.top - self.bottom))
+            && rest.height() * 4 < height * 5
+    }
+
     /// The rows that the two share. It is negative if there are rows between them.
     pub fn shared_rows(self, other: Rect) -> i32 {
         self.bottom.min(other.bottom) - self.top.max(other.top)

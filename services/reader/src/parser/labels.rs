@@ -12,8 +12,8 @@ pub(super) struct Phrases {
 
 /// The payer writes what follows these, so it is no word of the bank's.
 pub(super) static NOTES: Phrases = Phrases::new(
-    "concepto, motivo, descripcion, mensaje, nota, comentario, asunto, glosa, descricao, mensagem, \
-    comentarios, memo, note, message, description, what s this for, remittance",
+    "concepto, motivo, descripcion, mensaje, nota, comentario, asunto, glosa, descricao, \
+    mensagem, comentarios, memo, note, message, description, what s this for, remittance",
 );
 
 impl Phrases {
@@ -85,6 +85,7 @@ pub(super) struct Label<'a> {
     /// Before it on its line, or else to its left.
     pub(super) beside: Option<&'a str>,
     pub(super) above: Option<&'a str>,
+    pub(super) below: Option<&'a str>,
 }
 
 impl<'a> Label<'a> {
@@ -92,7 +93,7 @@ impl<'a> Label<'a> {
     pub(super) fn of(page: &'a Page, line: &'a Line, start: usize) -> Label<'a> {
         let before = &line.text[..start];
         if has_words(before) || digits(before) > 1 {
-            return Label { beside: Some(ending(before)), above: None };
+            return Label { beside: Some(ending(before)), above: None, below: None };
         }
         let left = page.left_of(line).filter(|it| has_words(&it.text));
         // A narrow column wraps "Número de operación".
@@ -104,18 +105,26 @@ impl<'a> Label<'a> {
             Some(left) => !left.text.ends_with(':') && is_aligned(above, line),
             None => true,
         };
-        let above = page.above(line).filter(is_label);
+        let below = page.caption(line).filter(|_| left.is_none());
+        let is_anothers = |above: &&Line| {
+            below.is_some() && page.above(above).is_some_and(|value| page.caption(value).is_some())
+        };
+        let above = page.above(line).filter(|it| is_label(it) && !is_anothers(it));
         let ending = |line: &'a Line| Some(ending(&line.text)).filter(|it| has_words(it));
-        Label { beside: left.and_then(ending), above: above.and_then(ending) }
+        Label {
+            beside: left.and_then(ending),
+            above: above.and_then(ending),
+            below: below.and_then(ending),
+        }
     }
 
     /// What `meaning` makes of the nearest label that it knows.
     pub(super) fn means<T>(&self, meaning: impl Fn(&str) -> Option<T>) -> Option<T> {
-        self.beside.and_then(&meaning).or_else(|| self.above.and_then(&meaning))
+        [self.beside, self.above, self.below].into_iter().flatten().find_map(meaning)
     }
 
     pub(super) fn is_among(&self, phrases: &Phrases) -> bool {
-        self.beside.or(self.above).is_some_and(|it| phrases.are_in(it))
+        self.beside.or(self.above).or(self.below).is_some_and(|it| phrases.are_in(it))
     }
 }
 

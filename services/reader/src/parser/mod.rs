@@ -7,6 +7,8 @@ mod amount;
 mod labels;
 mod money;
 mod references;
+mod roles;
+mod sentences;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -16,6 +18,7 @@ use regex::Regex;
 use tregua_domain::Currency;
 use tregua_domain::proof::Receipt;
 
+pub(crate) use self::references::is_misread_pix_id;
 use crate::page::Page;
 
 pub(crate) fn parse(page: &Page, currency: Option<&Currency>) -> Receipt {

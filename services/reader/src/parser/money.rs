@@ -100,6 +100,7 @@ pub(super) fn sums(page: &Page, line: &Line, currency: Option<&str>) -> Vec<Sum>
             || trailing == Sign::Absent && after.starts_with(is_glue)
             || after.trim_start().starts_with('%')
             || goes_on && !has_cents
+            || number.len() > 7 && digits(number.as_str()) == number.len()
             || sign == Sign::Absent && number.as_str().contains(' ');
         let is_strange =
             currency.is_some_and(|it| STRANGE_SIGNS.contains(it)) && leading == Sign::Absent;

@@ -17,32 +17,44 @@ const PIX_LENGTH: usize = 32;
 const HASH_LENGTH: usize = 64;
 
 static TRACING: Phrases = Phrases::new(
-    "rastreo, e2e*, end to end, endtoend*, fim a fim, txid, tx id, hash, uetr, coelsa, id da transacao, \
-    id de transaccion, id de la transaccion, transaction id",
+    "rastreo, e2e*, end to end, endtoend*, fim a fim, txid, tx id, hash, uetr, coelsa, \
+    id da transacao, id de transaccion, id de la transaccion, transaction id",
 );
 static REFERENCES: Phrases = Phrases::new(
-    "ref, referencia, reference, folio, operacion, operacao, operation, transaccion, transacao, transaction, \
-    comprobante, comprovante, confirmacion, confirmacao, confirmation, autorizacion, autorizacao, authorization, \
-    aprobacion, approval, autenticacao, protocolo, controle, control, seguimiento, tracking, trace, recibo, receipt, \
-    constancia, movimiento, secuencia, nsu, cus, id, 1d, ld, identificador, codigo de identificacion,  numero de orden, order number, order no, transfer number, \
-    transfer no, payment number, numero de transferencia, nro de transferencia, numero de pago, numero de envio",
+    "ref, referencia, reference, folio, operacion, operacao, operation, transaccion, transacao, \
+    transaction, comprobante, comprovante, confirmacion, confirmacao, confirmation, \
+    autorizacion, autorizacao, authorization, aprobacion, approval, autenticacao, protocolo, \
+    controle, control, seguimiento, tracking, trace, recibo, receipt, constancia, movimiento, \
+    secuencia, apro, aprob, autoriz, nsu, cus, archive code, codigo de la transferencia, id, 1d, \
+    ld, identificador, codigo de identificacion, numero de orden, order number, order no, \
+    transfer number, transfer no, payment number, numero de transferencia, nro de transferencia, \
+    numero de pago, numero de envio",
 );
 /// These label a reference only with a sign for "number": `Transfer #`.
-static PAYMENTS: Phrases = Phrases::new("transfer*, payment, order, pago, envio, orden, pagamento");
+static PAYMENTS: Phrases = Phrases::new(
+    "transfer*, payment, order, pago, envio, orden, pagamento, agendamento, pedido, solicitud",
+);
+static CODES: Phrases = Phrases::new("codigo, code");
+/// These name a person, and yet are one payment's.
+static PARTIES_REFERENCES: Phrases =
+    Phrases::new("referencia del ordenante, sender reference, sender s reference");
 static NOT_REFERENCES: Phrases = Phrases::new(
-    "cuenta, cta, conta, account, clabe, cbu, cvu, iban, bic, swift, routing, tarjeta, cartao, card, telefono, \
-    telefone, tel, celular, phone, mobile, cedula, rif, rfc, curp, cpf, cnpj, cuit, cuil, dni, nit, rut, ruc, tax, \
-    fiscal, alias, chave, llave, wallet, address, direccion, agencia, ispb, cliente, customer, usuario, user, member*, \
-    comercio, merchant, terminal, dispositivo, device, beneficiario, ordenante, destinatario, recipient, sender, \
-    creditor, payee, payer, pagador, recebedor, national, binance id, pay id, sac, ouvidoria, atendimento, llama*, call, fecha, data, \
-    date, hora, time, monto, importe, valor, amount, costo, cost, fee, comision, tipo, type, seguridad, retiro, pin, exitos*, realizad*, aprobad*, completed, successful",
+    "cuenta, cta, conta, account, clabe, cbu, cvu, iban, bic, swift, routing, tarjeta, cartao, \
+    card, telefono, telefone, tel, celular, phone, mobile, cedula, rif, rfc, curp, cpf, cnpj, \
+    cuit, cuil, dni, nit, rut, ruc, tax, fiscal, alias, chave, llave, wallet, address, \
+    direccion, agencia, ispb, cliente, customer, usuario, user, member*, comercio, merchant, \
+    terminal, dispositivo, device, beneficiario, ordenante, destinatario, recipient, sender, \
+    creditor, payee, payer, pagador, recebedor, national, binance id, pay id, sac, ouvidoria, \
+    atendimento, llama*, call, fecha, data, date, hora, time, monto, importe, valor, amount, \
+    costo, cost, fee, comision, tipo, type, seguridad, retiro, pin, exitos*, realizad*, \
+    aprobad*, completed, successful",
 );
 
 /// With the letters that Tesseract reads for digits.
 static PIX_ID: LazyLock<Regex> =
     LazyLock::new(|| pattern("^[EDe][0-9A-Za-z]{8}[2Z][0Oo][0-9OoQIlSBZ]{10}[0-9A-Za-z]{9,13}$"));
 static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i:ref|referencia|no|nro|num|op|operacion|id)\.|[^ :#°()=;,]+"));
+    LazyLock::new(|| pattern(r"(?i:ref|referencia|no|nro|num|op|operacion|id)\.|[^ :#$°()=;,]+"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^([0-9]{1,2}[-.][0-9a-zA-Z]{1,3}[-.][0-9]{2,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}(T.*)?)$")
 });
@@ -70,12 +82,15 @@ pub(super) fn find(page: &Page) -> Vec<Words> {
             else {
                 continue;
             };
-            let kind = match Label::of(page, line, token.start()).means(kind) {
+            let label = Label::of(page, line, token.start());
+            let kind = match label.means(kind) {
                 _ if PIX_ID.is_match(&code) => Kind::Tracing,
                 Some(kind) => kind,
                 None if is_hash(&code) || line.text[token.end()..].starts_with(" confirmed") => {
                     Kind::Tracing
                 }
+                // A shorter "code" may be one that draws cash from an ATM.
+                None if code.len() >= 14 && label.is_among(&CODES) => Kind::Reference,
                 None => Kind::Other,
             };
             let code = repaired(&code);
@@ -88,14 +103,21 @@ pub(super) fn find(page: &Page) -> Vec<Words> {
     found.into_iter().take(MOST).map(|(_, code)| code.into()).collect()
 }
 
+/// Whether it is a Pix id that has lost or gained a character.
+pub(crate) fn is_misread_pix_id(code: &str) -> bool {
+    PIX_ID.is_match(code) && code.len() != PIX_LENGTH
+}
+
 fn kind(label: &str) -> Option<Kind> {
     // In a sentence, only the last few words lead up to the number.
     let mut last: Vec<_> = words(label).collect();
     last.drain(..last.len().saturating_sub(6));
-    let is_numbered = label.contains(['#', '°']) || label.contains("nro");
+    let is_numbered = label.contains(['#', '°'])
+        || words(label).any(|it| ["nro", "nr", "num", "numero", "number", "no"].contains(&it));
     let label = last.join(" ");
     match () {
         () if label.ends_with("rastreo") => Some(Kind::Tracing),
+        () if PARTIES_REFERENCES.are_in(&label) => Some(Kind::Reference),
         () if NOT_REFERENCES.are_in(&label) && !is_last_word(&last) || NOTES.are_in(&label) => {
             Some(Kind::Other)
         }
@@ -181,7 +203,7 @@ fn wraps(page: &Page, code: &str, line: &Line, next: &Line) -> bool {
     let has_label = page.left_of(next).is_some_and(|it| has_words(&it.text));
     let is_close = -line.place.shared_rows(next.place) < line.place.height();
     let is_complete = is_hash(code) || PIX_ID.is_match(code) && code.len() >= PIX_LENGTH;
-    let completes = is_hash(&whole) || PIX_ID.is_match(&whole) && whole.len() == PIX_LENGTH;
+    let completes = is_hash(&whole) || PIX_ID.is_match(&whole) && whole.len() >= PIX_LENGTH;
     let looks_so = code.len() >= 14
         && is_close
         && !has_label

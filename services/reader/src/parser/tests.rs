@@ -55,6 +55,8 @@ fn the_amount_is_what_was_sent() {
             "KES",
             "500.00",
         ),
+        ("Main account; # £3,727; You've sent £665 to Ana; When|Today", "GBP", "665.00"),
+        ("$944.500; Cuánto pasó;; $206.525; Cuánto tengo", "COP", "944500.00"),
         ("Total|$300.00; Comisión|Gratis", "MXN", "300.00"),
     ] {
         assert_eq!(amount(text, currency).as_deref(), Some(sent), "{text}");
@@ -71,6 +73,8 @@ fn an_amount_in_doubt_is_not_given() {
         "Monto|$100.00; Importe|$200.00",
         "Transferencia|-$500.00; Pago|$300.00",
         "Monto|100.00 USD",
+        "Ana; # $3,727; Enviaste $665 a Luis; Hoy",
+        "Operación|$174077783451",
         "Valor|$28.59; Tarifa|$9,558.76",
         "Importe|54,515.00 MXN; Comisión|$13.54",
         "Pago; Crédito preautorizado|$9,000.00",
@@ -97,6 +101,7 @@ fn the_status_is_what_the_bank_states() {
         ("Enviaste $5.00, si no fuiste tú llámanos", Some(Completed)),
         ("O Pix não pode ser concluído", Some(Failed)),
         ("Transferencia sin comisión realizada", None),
+        ("Date|State|Fee; 2026-05-25|Completed|€0.30", Some(Completed)),
         ("Pix não realizado", Some(Failed)),
         ("Tu transferencia no; fue realizada", Some(Failed)),
         ("Your payment wasn't completed", Some(Failed)),
@@ -120,6 +125,7 @@ fn references_come_as_printed_with_the_tracing_one_first() {
         ),
         ("ID da transação|E182361202O2603141; |315s0a1B2c3D4e", &[pix]),
         ("Ref.004471 por Bs. 50,00 al 04141234567", &["004471"]),
+        ("Gratis; Comisión;; 36885407; Código de operación;; 987654321; Celular", &["36885407"]),
         ("Número de operación; 1234 5678 9012", &["1234 5678 9012"]),
         ("Confirmation #|ab12cd34e; Reference|Rent for March", &["ab12cd34e"]),
         ("Fecha de operación|14-03-2026; Monto de la operación|1850", &[]),

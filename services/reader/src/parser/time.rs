@@ -27,8 +27,9 @@ const MONTHS: [&str; 12] = [
 ];
 
 static OTHER_DATES: Phrases = Phrases::new(
-    "venc*, vigencia, valid*, expir*, hasta, desde, ate, nacimiento, estimad*, llegara, prevista, previsao, \
-    programad* para, agendad* para, scheduled for, periodo, corte, impres*, consulta, until, since, due, estimated, expected, arriv*, period, printed",
+    "venc*, vigencia, valid*, expir*, hasta, desde, ate, nacimiento, estimad*, llegara, prevista, \
+    previsto, previsao, programad* para, agendad* para, scheduled for, periodo, corte, impres*, \
+    consulta, until, since, due, estimated, expected, arriv*, period, printed",
 );
 static CLOCKS: Phrases = Phrases::new("hora, horario, time");
 static ENGLISH: Phrases = Phrases::new("amount, date, sent, payment, paid, from, to, zelle");
@@ -50,7 +51,7 @@ static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// The first date that is not labelled as another's.
+/// The first date with a time of day, or else the first. A due date or a statement's does not count.
 pub(super) fn find(page: &Page, currency: Option<&str>) -> Option<PrintedTime> {
     let is_english = page.lines().iter().any(|line| ENGLISH.are_in(&line.text));
     let is_month_first = match currency {
@@ -67,8 +68,7 @@ pub(super) fn find(page: &Page, currency: Option<&str>) -> Option<PrintedTime> {
         (!is_another).then(|| PrintedTime::new(date, clock_for(page, line, span)))
     });
     let dated: Vec<_> = dated.collect();
-    let first = dated.first()?;
-    Some(*dated.iter().find(|it| it.date == first.date && it.clock.is_some()).unwrap_or(first))
+    dated.iter().find(|it| it.clock.is_some()).or(dated.first()).copied()
 }
 
 /// `is_month_first` says how to take `03/04/2026`, if that is known.
