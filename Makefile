@@ -1,4 +1,4 @@
-.PHONY: help setup demo install lint test test-interop test-faults test-upgrade test-deploy test-browser test-llama bench
+.PHONY: help setup demo install lint test test-interop test-faults test-upgrade test-deploy test-browser test-llama test-receipts bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -35,6 +35,9 @@ test-browser: ## Test the console in Chromium
 
 test-llama: ## Test against a real llama.cpp server
 	scripts/test-llama.sh
+
+test-receipts: ## Score the reader on made-up receipts
+	scripts/test-receipts.sh
 
 bench: ## Compare release builds of Tregua and Serbero; ARGS go to `tregua bench`
 	scripts/bench.sh $(ARGS)

@@ -148,7 +148,7 @@ unpack_reader() {
   unpack "$tree" "${wanted[@]}" "${packages[@]}" || return 0
   gather_libraries "$tree"
   mv "$tree"/usr/share/tesseract-ocr/*/tessdata "$tree/"
-  rm -rf "$tree/usr/share"
+  rm -rf "${tree:?}/usr/share"
   chmod -R a+rX "$tree"
   rm -rf "$TOOLS/reader"
   mv "$tree" "$TOOLS/reader"

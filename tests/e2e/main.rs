@@ -28,6 +28,7 @@ mod parsers;
 mod phone;
 mod process;
 mod proof;
+mod reading;
 mod replicas;
 mod retention;
 mod rig;

@@ -1,0 +1,1 @@
+"""The second set: each receipt has its own wording, in scripts/."""
