@@ -30,7 +30,7 @@ use futures::{FutureExt, Stream};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{COMMAND, CONSOLE, FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
-use tregua_domain::{DisputeId, Input, Rules};
+use tregua_domain::{DisputeId, Input, Rules, Words};
 use tregua_store::{Store, StoreError};
 
 use crate::apply::Cases;
@@ -122,8 +122,7 @@ pub async fn run_reloading(
 async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
     let dispute = match &input.body {
         Input::Feedback(feedback) => {
-            let named =
-                feedback.dispute.as_ref().and_then(|id| id.as_str().parse::<DisputeId>().ok());
+            let named = named_dispute(&cases, feedback.dispute.as_ref()).await?;
             let meant = cases.store.dispute_meant(
                 feedback.solver,
                 named,
@@ -138,6 +137,16 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
         _ => input.dispute,
     };
     cases.apply(dispute, input.body).await.map(drop)
+}
+
+/// The dispute with this id, or the only one whose id starts so. The core refuses too short a start.
+async fn named_dispute(cases: &Cases, typed: Option<&Words>) -> Result<Option<DisputeId>, Failure> {
+    let Some(typed) = typed.map(Words::as_str) else { return Ok(None) };
+    if let Ok(id) = typed.parse() {
+        return Ok(Some(id));
+    }
+    let found = cases.store.views().find(typed, 2).await.map_err(failure)?;
+    Ok(if let [(case, _)] = &found[..] { Some(case.id) } else { None })
 }
 
 fn failure(error: StoreError) -> Failure {

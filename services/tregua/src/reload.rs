@@ -23,12 +23,13 @@ pub(crate) async fn at_each(
     while hangups.recv().await.is_some() {
         let running = config.borrow().clone();
         match check(&file, &running, &roles) {
-            Ok(Reloaded { config: new, needs_restart, .. }) => {
+            Ok(Reloaded { config: new, needs_restart, notes, .. }) => {
                 let (solvers, observers) = (new.rules.solvers.len(), new.rules.observers.len());
                 config.send_replace(Arc::new(new));
                 for key in needs_restart {
                     tracing::warn!("`{key}` has changed, and needs a restart to take effect");
                 }
+                notes.iter().for_each(|note| tracing::warn!("{note}"));
                 tracing::info!(solvers, observers, "reloaded the config");
             }
             Err(cause) => tracing::error!("refused the new config, and kept the old: {cause:#}"),

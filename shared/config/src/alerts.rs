@@ -26,7 +26,9 @@ pub(crate) const KEYS: &[&str] = &[
 
 const TELEGRAM_API: &str = "https://api.telegram.org";
 const TELEGRAM_TOKEN: &str = "TREGUA_TELEGRAM_TOKEN";
-const DEFAULT_SUBJECTS: [AlertSubject; 2] = [AlertSubject::HandedOff, AlertSubject::Reminder];
+/// A dispute that Tregua cannot take needs a person as much as one that it hands off.
+const DEFAULT_SUBJECTS: [AlertSubject; 3] =
+    [AlertSubject::HandedOff, AlertSubject::Reminder, AlertSubject::CouldNotStart];
 const LONGEST_NAME: usize = 32;
 
 /// One `[[alerts]]` table. [`Secrets`](crate::Secrets) reads its URL and its token.

@@ -37,6 +37,8 @@ pub struct Reloaded {
     pub config: Config,
     /// The other keys that are not as they were at the start, such as `mostro.relays`.
     pub needs_restart: Vec<String>,
+    /// The warnings that the new file brings, and the old did not.
+    pub notes: Vec<String>,
 }
 
 /// Each value, by `table.key`. A list of tables is one value.
@@ -57,6 +59,7 @@ impl ConfigFile {
             !RELOADED.contains(&name.as_str()) && keys.get(name) != self.at_start.get(name)
         });
         Ok(Reloaded {
+            notes: new.notes.iter().filter(|&it| !running.notes.contains(it)).cloned().collect(),
             config: adopt(running, new),
             needs_restart: needs_restart.cloned().collect(),
         })
@@ -82,7 +85,7 @@ fn read(path: &Path, env: &Env) -> Result<(Config, Keys), Error> {
 fn adopt(running: &Config, new: Config) -> Config {
     let mut config = running.clone();
     config.secrets.recipients = new.secrets.recipients;
-    config.alerts = new.alerts;
+    (config.alerts, config.notes) = (new.alerts, new.notes);
     config.rules = Rules {
         solvers: new.rules.solvers,
         solver_languages: new.rules.solver_languages,

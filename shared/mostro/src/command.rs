@@ -7,7 +7,8 @@ use tregua_domain::words::folded_words;
 const MAX_CHARS: usize = 64;
 
 const WRONG: [&str; 5] = ["wrong", "incorrecto", "incorreto", "errado", "mal"];
-const COURTESIES: [&str; 6] = ["please", "por", "favor", "porfa", "hola", "ola"];
+const COURTESIES: [&str; 10] =
+    ["please", "por", "favor", "porfa", "hola", "ola", "thanks", "gracias", "obrigado", "obrigada"];
 /// Between `brief` and the id: "resumen de la disputa 6f1c".
 const CONNECTIVES: [&str; 10] =
     ["of", "for", "the", "de", "del", "la", "da", "do", "dispute", "disputa"];
@@ -43,7 +44,9 @@ pub(crate) fn parse_command(text: &str) -> Option<CommandKind> {
 /// The fact's name or plain words, and the dispute's id if one follows. A bare `wrong` has an empty
 /// fact, so that its author is told which facts there are.
 pub(crate) fn parse_wrong(text: &str) -> Option<(Words, Option<Words>)> {
-    let words: Vec<_> = text.split_whitespace().collect();
+    let is_courtesy =
+        |word: &str| matches!(&folded_words(word)[..], [it] if COURTESIES.contains(&it.as_str()));
+    let words: Vec<_> = text.split_whitespace().filter(|word| !is_courtesy(word)).collect();
     let (verb, words) = words.split_first()?;
     if !matches!(&folded_words(verb)[..], [verb] if WRONG.contains(&verb.as_str())) {
         return None;
@@ -78,7 +81,7 @@ mod tests {
         let brief = |id: &str| CommandKind::Brief(id.into());
         for (texts, command) in [
             (&["HELP", "/help", "¿Ayuda?", " ajuda!\n", "help brief"][..], CommandKind::Help),
-            (&["Queue", "cola, por favor", "FILA."], CommandKind::Queue),
+            (&["Queue", "cola, por favor", "cola gracias", "FILA."], CommandKind::Queue),
             (&["LogIn", "log in", "Iniciar sesión", "iniciar sessao"], CommandKind::Login),
             (&["/entrar", "acceso", "Acesso"], CommandKind::Login),
             (&["brief 6F1C", "/resumo:6f1c", "Resumen de la disputa #6f1c…"], brief("6f1c")),
@@ -107,6 +110,7 @@ mod tests {
             (&format!("/incorreto tema ({ID}), obrigado"), "tema", Some(ID)),
             ("MAL pago del  comprador 6f1c", "pago del comprador", Some("6f1c")),
             ("wrong seller_receipt nonsense", "seller_receipt", Some("nonsense")),
+            ("incorrecto pago, por favor", "pago", None),
             ("mal", "", None),
         ] {
             assert_eq!(parse_wrong(text), Some((fact.into(), id.map(Words::from))), "{text}");

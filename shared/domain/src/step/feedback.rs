@@ -2,7 +2,7 @@
 
 use super::{Applied, Ignored, Step};
 use crate::stored::{Audit, Feedback, Recipient};
-use crate::values::{DisputeId, FactName, MAX_WAITING_REPLIES};
+use crate::values::{DisputeId, FactName, MAX_WAITING_REPLIES, SHORT_ID};
 use crate::wording::notice::{Correction, Notice};
 
 impl Step<'_> {
@@ -12,10 +12,11 @@ impl Step<'_> {
             return Err(Ignored("its author is not a solver"));
         }
         let id = self.case.id;
-        let elsewhere = feedback
-            .dispute
-            .as_ref()
-            .filter(|named| named.as_str().parse::<DisputeId>().ok() != Some(id));
+        let is_this = |typed: &str| {
+            typed.parse::<DisputeId>().ok() == Some(id)
+                || typed.len() >= SHORT_ID && id.to_string().starts_with(&typed.to_lowercase())
+        };
+        let elsewhere = feedback.dispute.as_ref().filter(|typed| !is_this(typed.as_str()));
         let correction = match (FactName::from_words(feedback.fact.as_str()), elsewhere) {
             (_, Some(named)) => Correction::NoSuchDispute(named.clone()),
             (None, None) => Correction::NoSuchFact(feedback.fact.clone()),

@@ -9,6 +9,9 @@ use crate::values::{
     FactName, Language, Line, Party, PhraseBook, Phrases, Reason, Time, folded_words, spoken,
 };
 
+/// A solver is given this much of a dispute's id to type back.
+pub(crate) const SHORT_ID: usize = 8;
+
 const LANGUAGES: [(&str, &str); 3] = [
     ("en", include_str!("../../../../prompts/solver/en.toml")),
     ("es", include_str!("../../../../prompts/solver/es.toml")),

@@ -6,13 +6,10 @@ use super::quotes::excerpt;
 use super::{Telling, capitalised};
 use crate::say;
 use crate::stored::LapsedDispute;
-use crate::values::{Holder, Party, Status, spoken};
+use crate::values::{Holder, Party, SHORT_ID, Status, spoken};
 
 /// This many lapsed disputes fit one Nostr event.
 const LISTED: usize = 400;
-
-/// A reminder gives this much of the dispute's id for the `brief` command.
-const SHORT_ID: usize = 8;
 
 impl Telling<'_> {
     pub(crate) fn alert(&self) -> String {
