@@ -99,7 +99,7 @@ fn a_solver_learns_what_became_of_their_feedback() {
         (SOLVER, "Seller_Receipt", None, Some(filed.as_str())),
         (SOLVER, "seller_receipt", Some(DISPUTE), Some(&filed)),
         (SOLVER, "seller_receipt", Some("6F1C2D3E"), Some(&filed)),
-        (SOLVER, "weather", None, Some("Use one of: buyer_payment")),
+        (SOLVER, "receipt", None, Some("Use one of: buyer_payment")),
         (SOLVER, "seller_receipt", Some("6f1c"), Some("knows no dispute “6f1c”")),
         (OBSERVER, "seller_receipt", None, None),
     ] {

@@ -6,8 +6,8 @@ use crate::decisions::findings::{Finding, FindingKind};
 use crate::say;
 use crate::stored::{Case, FileOutcome, Message};
 use crate::values::{
-    FileReading, Language, Lifecycle, MessageId, Party, Phrases, PrintedTime, Receipt, Words,
-    solver,
+    FileReading, Language, Lifecycle, MessageId, Party, Phrases, PrintedTime, Receipt, Reference,
+    Words, solver,
 };
 
 /// A brief's first screen has each party's last files, up to this many.
@@ -23,20 +23,7 @@ impl Telling<'_> {
     pub(super) fn proof(&self) -> Vec<String> {
         let (case, findings) = (self.case, self.case.findings());
         let mut lines: Vec<_> = self.first_files(Party::Buyer).map(|it| self.file(it)).collect();
-        let typed =
-            case.written_by(Party::Buyer).rev().map(|it| (it.id, case.typed_references(it)));
-        lines.extend(typed.filter(|(_, references)| !references.is_empty()).take(1).map(
-            |(message, references)| {
-                let (party, references) = (self.phrases.party(Party::Buyer), listed(&references));
-                say!(
-                    self.phrases,
-                    "proof_typed",
-                    party = party,
-                    references = references,
-                    message = message
-                )
-            },
-        ));
+        lines.extend(self.typed());
         let shows_amount = |file: &Message| case.receipt_in(file.id).and_then(|it| it.amount);
         let is_compared = case.has_file(Party::Buyer)
             && case.files_of(Party::Buyer).all(|file| shows_amount(file).is_some());
@@ -68,13 +55,39 @@ impl Telling<'_> {
         Vec::from_iter(files.take(FIRST_FILES)).into_iter().rev()
     }
 
+    /// The buyer's last typed references that no receipt of theirs shows.
+    fn typed(&self) -> Option<String> {
+        let (case, party) = (self.case, self.phrases.party(Party::Buyer));
+        let parse = |printed: &Words| Reference::parse(printed.as_str());
+        let receipts = case.files_of(Party::Buyer).filter_map(|file| case.receipt_in(file.id));
+        let read: Vec<_> = receipts.flat_map(|it| &it.references).map(parse).collect();
+        case.written_by(Party::Buyer).rev().find_map(|message| {
+            let mut typed = case.typed_references(message);
+            typed.retain(|reference| !read.contains(&parse(reference)));
+            let (references, message) = (listed(&typed), message.id);
+            (!typed.is_empty()).then(|| {
+                say!(
+                    self.phrases,
+                    "proof_typed",
+                    party = party,
+                    references = references,
+                    message = message
+                )
+            })
+        })
+    }
+
     fn file(&self, message: &Message) -> String {
         let (party, reading) =
             (self.phrases.party(message.party), reading(self.case, message.id, self.phrases));
         say!(self.phrases, "proof_file", party = party, message = message.id, reading = reading)
     }
 
-    fn findings(&self, findings: &[Finding]) -> Vec<String> {
+    /// One that several messages share, such as a reference both typed and read, is given once.
+    fn findings(&self, all: &[Finding]) -> Vec<String> {
+        let is_first =
+            |&(at, it): &(usize, &Finding)| all[..at].iter().all(|seen| seen.kind != it.kind);
+        let findings: Vec<_> = all.iter().enumerate().filter(is_first).map(|(_, it)| it).collect();
         let line = |finding: &Finding| {
             let mut text = finding.in_phrases(self.phrases);
             if let (FindingKind::AmountDiffers(_), Some(order)) = (&finding.kind, self.case.order())
@@ -88,7 +101,7 @@ impl Telling<'_> {
         };
         let count = findings.len().saturating_sub(FINDINGS);
         let more = (count > 0).then(|| say!(self.phrases, "proof_more", count = count));
-        findings.iter().take(FINDINGS).map(line).chain(more).collect()
+        findings.into_iter().take(FINDINGS).map(line).chain(more).collect()
     }
 }
 
