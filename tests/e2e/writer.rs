@@ -104,7 +104,7 @@ async fn a_brief_with_a_bad_and_a_missing_section_arrives_repaired_despite_a_cra
 
     let brief = rig.world.solver.wait_for(dispute.id, "reviewed brief").await.unwrap();
     assert_eq!(brief.subject, "reviewed brief: clean");
-    for part in ["- Says they paid by Zelle", "RISKS\n- No receipt backs", SENT, NOTHING] {
+    for part in ["- Says they paid by Zelle", "RIESGOS\n- No receipt backs", SENT, NOTHING] {
         assert!(brief.body.contains(part), "no {part:?} in:\n{}", brief.body);
     }
     assert!(!brief.body.contains("9999 USD"));
@@ -127,8 +127,8 @@ async fn a_brief_that_cannot_be_repaired_arrives_marked_for_review() {
     let dispute = conflict(&rig).await;
     let brief = rig.world.solver.wait_for(dispute.id, "reviewed brief").await.unwrap();
     assert_eq!(brief.subject, "reviewed brief: needs_review");
-    let fallback = "BUYER\n[Needs review: the model's text is left out, for a number that nobody \
-                    gave.]\nThe buyer says the payment was sent";
+    let fallback = "COMPRADOR\n[Por revisar: se omite el texto del modelo. Motivo: una cifra que \
+                    nadie dio.]\nDice que envió el pago";
     assert!(brief.body.contains(fallback) && !brief.body.contains("9999 USD"), "{}", brief.body);
     assert_eq!(steps(&model), ["draft", "check", "fix", "add", "check"]);
     assert_eq!(model.requests().pop().unwrap().data()["language"], "es");
