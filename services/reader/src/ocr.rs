@@ -21,6 +21,7 @@ const QUARTER_TURNS: [u8; 4] = [0, 1, 3, 2];
 /// Tesseract's confidence runs from 0 to 100. Below this, a short word is an icon or a pattern.
 const LEAST_CONFIDENCE: f32 = 20.0;
 const SURE: f32 = 80.0;
+const VERY_SURE: f32 = 90.0;
 
 #[derive(Clone)]
 struct Word {
@@ -39,14 +40,27 @@ pub(crate) async fn read(tesseract: &Tesseract, picture: &[u8]) -> Result<Vec<Pa
         (0..strips.len()).filter(|&at| first[at].is_empty() || !first[at].iter().all(is_plain));
     let doubtful: Vec<_> = doubtful.collect();
 
-    let mut pages = vec![page(&strips, &first)];
-    for round in 1..STRETCHES.len() {
+    let mut readings = vec![first.clone(); STRETCHES.len()];
+    for (round, reading) in readings.iter_mut().enumerate().skip(1) {
         let again = recognise(tesseract, doubtful.iter().map(|&at| &strips[at]), round).await?;
-        let mut reading = first.clone();
         iter::zip(&doubtful, again).for_each(|(&at, words)| reading[at] = words);
-        pages.push(page(&strips, &reading));
     }
-    Ok(pages)
+    doubtful.into_iter().for_each(|at| overrule_a_guess(&mut readings, at));
+    Ok(readings.iter().map(|reading| page(&strips, reading)).collect())
+}
+
+/// One reading can veto an amount. It loses that right where it is unsure of a line that the other
+/// two are very sure of, and spell alike.
+fn overrule_a_guess(readings: &mut [Reading], at: usize) {
+    let least = |words: &[Word]| words.iter().map(|it| it.confidence).reduce(f32::min);
+    let (sure, unsure): (Vec<_>, Vec<_>) = (readings.iter_mut().map(|reading| &mut reading[at]))
+        .partition(|words| least(words) >= Some(VERY_SURE));
+    if let (Ok([one, other]), Ok([guess])) = (<[_; 2]>::try_from(sure), <[_; 1]>::try_from(unsure))
+        && least(guess) < Some(SURE)
+        && one.iter().map(|it| &it.text).eq(other.iter().map(|it| &it.text))
+    {
+        guess.clone_from(one);
+    }
 }
 
 /// Turns the picture until most of its words are read surely.
@@ -132,4 +146,24 @@ fn page(strips: &[Strip], reading: &Reading) -> Page {
         }
     };
     Page::new(iter::zip(strips, reading).filter_map(line).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unsure_reading_gives_way_and_only_to_two_sure_ones_that_agree() {
+        for (read, first) in [
+            ([("130", 61.0), ("180", 96.0), ("180", 93.0)], "180"),
+            ([("130", 85.0), ("180", 96.0), ("180", 93.0)], "130"),
+            ([("130", 61.0), ("180", 96.0), ("180", 85.0)], "130"),
+            ([("130", 61.0), ("180", 96.0), ("160", 96.0)], "130"),
+        ] {
+            let mut readings =
+                read.map(|(text, confidence)| vec![vec![Word { text: text.into(), confidence }]]);
+            overrule_a_guess(&mut readings, 0);
+            assert_eq!(readings[0][0][0].text, first, "{read:?}");
+        }
+    }
 }

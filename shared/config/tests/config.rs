@@ -366,7 +366,10 @@ fn alert_channels_have_defaults_and_read_their_secrets_only_when_asked() {
     assert_eq!([&hook.name, &bot.name, &second.name], ["webhook", "telegram", "webhook-2"]);
     assert_eq!([hook.language.as_str(), bot.language.as_str()], ["en", "pt"]);
     let wanted = config.rules.alerts.iter().map(|it| format!("{:?}", it.subjects));
-    assert_eq!(Vec::from_iter(wanted)[..2], ["[HandedOff, Reminder]", "[New, HandedOff]"]);
+    assert_eq!(
+        Vec::from_iter(wanted)[..2],
+        ["[HandedOff, Reminder, CouldNotStart]", "[New, HandedOff]"]
+    );
     assert_noted(&config, "`webhook` gets only handoffs");
     assert!(!format!("{config:?}").contains("hush"));
 

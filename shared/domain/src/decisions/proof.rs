@@ -45,12 +45,15 @@ pub(crate) fn is_wanted(session: &Session, party: Party) -> bool {
 /// The lines that ask for what `party` has not sent. Cash leaves nothing to send.
 pub(crate) fn request(case: &Case, party: Party, rules: &Rules) -> Vec<Line> {
     let (has_file, has_reference) = (case.has_file(party), case.has_reference(party));
+    // The reference may be in a file that is about to be read.
+    let is_being_read = case.stage().is_mediating()
+        && case.reading_due(MessageId::default()).is_some_and(|due| case.clock < due);
     let (is_in, what) = match (party, tracing(case, rules)) {
         (_, Tracing::Cash) => return Vec::new(),
         (Party::Seller, _) => (has_file, Line::AboutSellersProof),
         (Party::Buyer, Tracing::Coins) => (has_reference, Line::AboutBuyersProof),
         (Party::Buyer, Tracing::Atm) => (has_file, Line::AboutBuyersProof),
-        (Party::Buyer, _) => (has_file && has_reference, Line::AboutBuyersProof),
+        (Party::Buyer, _) => (has_file && (has_reference || is_being_read), Line::AboutBuyersProof),
     };
     if is_in { Vec::new() } else { vec![Line::AskProof, what, Line::AboutCovering] }
 }

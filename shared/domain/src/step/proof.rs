@@ -15,8 +15,7 @@ impl Step<'_> {
             let case = &self.case;
             let session = case.live_session().filter(|it| proof::may_ask(case, it, party));
             let Some(session) = session else { return Vec::new() };
-            let is_wanted = session.sides[party].answers.proof_wanted_at.is_none()
-                && proof::is_wanted(session, party);
+            let is_wanted = proof::is_wanted(session, party);
             let mut lines = if is_wanted { proof::request(case, party, rules) } else { Vec::new() };
             let wants_key = proof::wants_chat_key(case, party, rules.catalogs.methods());
             lines.extend(wants_key.then_some(Line::AskChatKey));

@@ -182,6 +182,19 @@ fn nobody_is_asked_for_what_they_have_sent_or_after_asking_for_a_person() {
 }
 
 #[test]
+fn a_buyer_whose_file_is_being_read_is_asked_only_if_it_shows_no_reference() {
+    for (references, times) in [(json!(["88123407"]), 0), (json!([]), 1)] {
+        let mut world = World::mediating_with(|world| world.rules.quiet_period = secs(1));
+        let file = world.send_file(Buyer, "recibo.png", "pagué a las 10", &[Paid, Details]);
+        world.say(Seller, "revisé y nada", &[NotReceived, Checked]);
+        world.read_file(file, json!({"read": {"references": references}}));
+        world.wait(secs(1));
+        assert!(world.handoff().is_some());
+        assert_eq!(world.times_heard(Buyer, Line::AskProof), times);
+    }
+}
+
+#[test]
 fn the_chat_key_is_asked_for_where_the_agreement_matters_but_never_for_an_atm_code() {
     let cash = World::in_conflict(by("Efectivo"));
     assert_eq!(cash.heard(Buyer)[1..], [[Line::AskChatKey], [Line::Handoff]]);
