@@ -18,7 +18,8 @@ const TICK: Input = Input::Tick { catching_up: false };
 #[test]
 fn each_dispute_keeps_its_state_and_nobody_is_told_again() {
     use SessionState::*;
-    let switch = Switch::new();
+    let mut switch = Switch::new();
+    switch.rules.handoff_grace = Duration::from_mins(30);
     for (left, lifecycle, holder, state) in [
         (Left::Greeted, Lifecycle::Taken, Some(Holder::Tregua), AwaitingResponse),
         (Left::Asked, Lifecycle::Taken, Some(Holder::Tregua), AwaitingResponse),
