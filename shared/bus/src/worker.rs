@@ -21,6 +21,8 @@ use crate::streams::{self, ACK_WAIT};
 use crate::subjects::{DEAD, DeadLetter, Queue, Route, UNHANDLED, Unhandled};
 use crate::{Bus, BusError, Received, crash_point, envelope};
 
+/// Each pull lasts a random part less. NATS serves the oldest pull first, so if pulls kept in step
+/// with [`LONGEST_RETRY`], the replica that cannot handle a message would get it every time.
 const PULL_WAIT: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 
@@ -203,7 +205,7 @@ async fn pull(
         let batch = consumer
             .batch()
             .max_messages(free.available_permits())
-            .expires(PULL_WAIT)
+            .expires(jitter(PULL_WAIT, fastrand::u64(..)))
             .messages()
             .await;
         let mut batch = batch.map_err(|cause| BusError::unavailable(route.subject, cause))?;
