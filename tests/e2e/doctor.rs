@@ -17,7 +17,11 @@ struct Visit {
 
 impl Visit {
     async fn of(command: &mut Command) -> Visit {
-        let ended = finish(command.args(["doctor", "--json"])).await;
+        Visit::with(command, &[]).await
+    }
+
+    async fn with(command: &mut Command, flags: &[&str]) -> Visit {
+        let ended = finish(command.args(["doctor", "--json"]).args(flags)).await;
         Visit { report: serde_json::from_str(&ended.stdout).expect(&ended.stderr), ended }
     }
 
@@ -200,4 +204,124 @@ async fn what_an_operators_prompts_and_catalogs_lack_is_named() {
     visit.says("prompts", "warning", "reminder");
     visit.says("prompts", "warning", "classify.md lacks `## fraud_signal`");
     visit.says("prompts", "warning", "reply-gate.md lacks the option `no_reply` of `## decision`");
+}
+
+#[cfg(not(feature = "containers"))]
+#[tokio::test(flavor = "multi_thread")]
+async fn each_role_passes_with_only_its_own_secrets_and_nats_rights() {
+    use crate::process::Process;
+    use crate::rig::ROLES;
+
+    let mock = Mock::script([]).await.unwrap();
+    let rig = Rig::prepare(World::start().await.unwrap(), &mock.judge_table("openai")).await;
+    let users = include_str!("../../deploy/helm/tregua/files/nats-users.conf")
+        .replace("password: $", "password: test # ");
+    let address = rig.nats.url().split_once('@').unwrap().1;
+    let folder = rig.dir.path().join("nats").canonicalize().unwrap();
+    let text = format!("listen: {address:?}\njetstream {{ store_dir: {folder:?} }}\n{users}");
+    std::fs::write(folder.join("nats.conf"), text).unwrap();
+    let server = nix::unistd::Pid::from_raw(rig.nats.pid().cast_signed());
+    nix::sys::signal::kill(server, nix::sys::signal::Signal::SIGHUP).unwrap();
+    let url = |user: &str| format!("nats://{user}:test@{address}?role={user}");
+    let is_reloaded = async { while tregua_bus::Bus::visit(&url("session")).await.is_err() {} };
+    tokio::time::timeout(tregua_sim::PATIENCE, is_reloaded).await.unwrap();
+
+    let in_pod = |role: &str| {
+        let mut command = rig.command();
+        command.env("TREGUA_NATS_URL", url(role));
+        if !["session", "console"].contains(&role) {
+            command.env("TREGUA_DATABASE_URL_FILE", "absent").env_remove("TREGUA_DATABASE_URL");
+        }
+        if !["ingest", "sender"].contains(&role) {
+            command.env_remove("TREGUA_PRIVATE_KEY");
+        }
+        command
+    };
+    let doctor = async |role, flags: &[&str]| {
+        Visit::with(&mut in_pod(role), &[&["--role", role], flags].concat()).await
+    };
+    let unmade = Visit::with(&mut in_pod("reader"), &[]).await;
+    unmade.says("nats", "ok", "with JetStream");
+    doctor("classifier", &[]).await.says("model", "failed", KEY_VARIABLE);
+    doctor("reader", &[]).await.says("queues", "warning", "session");
+
+    rig.edit_config(|_| config(&rig.world, ""));
+    let mut running = Vec::new();
+    for role in ["session", "sender"] {
+        running.push(Process::start(in_pod(role).args(["run", "--role", role])).await);
+    }
+    let healthy = async {
+        for role in ROLES {
+            let is_running = ["session", "sender", "console"].contains(&role);
+            let visit = doctor(role, if is_running { &["--live"] } else { &[] }).await;
+            visit.says("nats", "ok", "with JetStream");
+            assert_eq!(visit.ended.code, Some(0), "{role}: {:#}", visit.report["checks"]);
+        }
+        let log = std::fs::read_dir(&folder).unwrap().flatten().map(|entry| entry.path());
+        let log: String = log.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+        assert!(log.contains("Server is ready") && !log.contains("Violation"), "{log}");
+    };
+    let ((), absent) = tokio::join!(healthy, doctor("writer", &["--live"]));
+    absent.says("queues", "failed", "no writer is working");
+
+    let no_inbox = format!("nats://writer:test@{address}");
+    let (mut anothers, mut unnamed) = (in_pod("reader"), in_pod("writer"));
+    let (anothers, unnamed) = tokio::join!(
+        Visit::with(&mut anothers, &["--role", "writer"]),
+        Visit::with(unnamed.env("TREGUA_NATS_URL", no_inbox), &["--role", "writer"]),
+    );
+    anothers.says("queues", "failed", "nats-users.conf");
+    unnamed.says("nats", "failed", "?role=");
+    assert!(!unnamed.ended.stdout.contains("no JetStream"));
+}
+
+#[tokio::test]
+async fn a_config_is_checked_alone_with_no_server_and_no_secret() {
+    let (world, dir) = (World::start().await.unwrap(), tempfile::tempdir().unwrap());
+    world.relay.go_down().await.unwrap();
+    let judge = Mock::script([]).await.unwrap().judge_table("openai");
+    let secretive = format!(
+        r#"tregua.private_key_file = "absent.key"
+tregua.prompts_dir = "."
+alerts = [{{ kind = "telegram", chat_id = 1 }}, {{ kind = "ntfy", url_env = "ABSENT", token_file = "absent" }}]
+{judge}"#
+    );
+    let check = async |settings: &str| {
+        std::fs::write(dir.path().join("tregua.toml"), config(&world, settings)).unwrap();
+        finish(tregua(dir.path()).args(["doctor", "--config-only"])).await
+    };
+    let sound = check(&secretive).await;
+    assert_eq!(sound.code, Some(0), "{}{}", sound.stdout, sound.stderr);
+    assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
+
+    std::fs::write(dir.path().join("classify.md"), [0xff]).unwrap();
+    for (settings, cause) in [
+        ("mediation.max_round = 3", "max_rounds"),
+        (r#"mediation.briefs = "drafted""#, "the judge cannot write"),
+        (r#"evidence.ca_file = "absent.pem""#, "evidence.ca_file"),
+        (r#"tregua.prompts_dir = "absent""#, "prompts_dir"),
+        (r#"tregua.database_url = "mysql://db""#, "database_url"),
+        (&secretive, "classify.md"),
+    ] {
+        let ended = check(settings).await;
+        assert!(ended.code == Some(2) && ended.stderr.contains(cause), "{cause}: {}", ended.stderr);
+    }
+}
+
+#[cfg(not(feature = "containers"))]
+#[tokio::test]
+async fn a_running_private_server_that_could_not_start_again_fails() {
+    let rig = Rig::prepare(World::start().await.unwrap(), r#"tregua.data_dir = ".""#).await;
+    let cluster = rig.dir.path().join("postgres/data");
+    let visit = Visit::of(&mut tregua(rig.dir.path())).await;
+    visit.says("postgresql", "ok", "the private server runs");
+    // As when the system has removed the programs of the version that still runs.
+    std::fs::write(cluster.join("PG_VERSION"), "9").unwrap();
+    let visit = Visit::of(&mut tregua(rig.dir.path())).await;
+    visit.says("postgresql", "failed", "tregua backup");
+
+    // The service's folder is elsewhere, and the operator has left --data-dir out.
+    rig.edit_config(|_| config(&rig.world, ""));
+    let visit = Visit::of(&mut tregua(rig.dir.path())).await;
+    visit.says("postgresql", "ok", "tregua-data holds no database");
 }

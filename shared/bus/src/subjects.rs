@@ -43,6 +43,11 @@ pub(crate) const QUEUES: [Route; 10] = [
     DEAD.route,
 ];
 
+/// The queues that `role` works.
+pub fn queues_of(role: &str) -> Vec<Route> {
+    QUEUES.into_iter().filter(|route| route.role == role).collect()
+}
+
 /// Session → every ingest.
 pub const WATCH: Notice<Watch> = Notice::new("tregua.notices.watch");
 /// Ingest → every sender: the node has replied to a take, so another may go.

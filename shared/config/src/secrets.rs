@@ -23,6 +23,7 @@ pub struct Secrets {
     database_url: Vec<Source>,
     judge_api_key: Option<(Provider, String)>,
     pub(crate) recipients: Recipients,
+    uses_stand_ins: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -36,8 +37,17 @@ pub(crate) enum Source {
 type Found = Option<(SecretString, SettingSource)>;
 
 impl Secrets {
+    /// For checking a config where its secrets are not at hand. No variable or file is read: a
+    /// secret that a role must have is made up, and any other counts as not set.
+    pub fn stand_ins(&self) -> Secrets {
+        Secrets { env: Env::default(), uses_stand_ins: true, ..self.clone() }
+    }
+
     /// Tregua's Nostr identity.
     pub fn private_key(&self) -> Result<Keys, Error> {
+        if self.uses_stand_ins {
+            return Ok(Keys::generate());
+        }
         let (text, place) = self.first(&self.private_key)?.ok_or_else(|| self.no_private_key())?;
         let keys = Keys::parse(&text.expose_secret().to_lowercase()).map_err(|_| {
             place.error("does not hold a private key. It needs an nsec, or 64 hex digits")
@@ -80,7 +90,7 @@ impl Secrets {
     pub fn judge_api_key(&self) -> Result<Option<SecretString>, Error> {
         let Some((provider, name)) = &self.judge_api_key else { return Ok(None) };
         let key = self.variable(name)?.map(|(key, _)| key);
-        if key.is_none() && *provider != Provider::OpenAiCompatible {
+        if key.is_none() && !self.uses_stand_ins && *provider != Provider::OpenAiCompatible {
             let fix = format!("Set {name} or {name}_FILE, or set `judge.provider = \"builtin\"`");
             return Err(Error::MissingSecret { what: "the judge's API key", fix });
         }
@@ -93,13 +103,20 @@ impl Secrets {
 
     /// Where the channel's requests go. Whoever has it may be able to post there, or to read.
     pub fn alert_url(&self, channel: &AlertChannel) -> Result<Url, Error> {
-        let (url, place) = self.required(&channel.url, "an alert channel's URL")?;
+        let (url, place) = match &channel.url {
+            Source::Variable(name) if self.uses_stand_ins => {
+                ("https://stand-in.invalid/topic".into(), SettingSource::Variable(name.clone()))
+            }
+            source => self.required(source, "an alert channel's URL")?,
+        };
         channel.kind.parse_url(url.expose_secret()).map_err(|problem| place.error(problem))
     }
 
     /// `None` for ntfy or a webhook, if its table names none.
     pub fn alert_token(&self, channel: &AlertChannel) -> Result<Option<SecretString>, Error> {
-        let Some(source) = &channel.token else { return Ok(None) };
+        let Some(source) = channel.token.as_ref().filter(|_| !self.uses_stand_ins) else {
+            return Ok(None);
+        };
         let (token, place) = self.required(source, "an alert channel's token")?;
         let fits = |byte: u8| match channel.kind {
             // It becomes part of a path.
@@ -133,6 +150,7 @@ impl Secrets {
             database_url: url("TREGUA_DATABASE_URL", "database_url")?,
             judge_api_key: judge.model.as_ref().map(|m| (m.provider, m.api_key_env.clone())),
             recipients,
+            uses_stand_ins: false,
         })
     }
 

@@ -43,9 +43,16 @@ pub struct Postgres {
 impl Postgres {
     /// Fails if [`Postgres::start`] would refuse what is in `data_dir`. It changes nothing.
     pub async fn check_folder(data_dir: impl AsRef<Path>) -> Result<(), Error> {
-        let folder = data_dir.as_ref().join(FOLDER);
-        check_owner(&folder)?;
-        choose(Search::of_this_user().postgres().await?, &folder.join("data")).map(drop)
+        check_owner(&data_dir.as_ref().join(FOLDER))?;
+        Self::cluster_version(data_dir).await.map(drop)
+    }
+
+    /// The major version of the cluster in `data_dir`, if it has one. It fails unless that version
+    /// is installed.
+    pub async fn cluster_version(data_dir: impl AsRef<Path>) -> Result<Option<u32>, Error> {
+        let cluster = data_dir.as_ref().join(FOLDER).join("data");
+        let install = choose(Search::of_this_user().postgres().await?, &cluster)?;
+        Ok(cluster.exists().then_some(install.major))
     }
 
     /// Starts it in `<data_dir>/postgres`, making the cluster if there is none.

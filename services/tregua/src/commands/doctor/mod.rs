@@ -2,6 +2,7 @@
 
 mod alerts;
 mod node;
+mod queues;
 mod report;
 mod servers;
 mod settings;
@@ -12,6 +13,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use clap::ValueEnum;
 use nostr_sdk::prelude::{Keys, ToBech32};
 use tregua_config::Config;
 use tregua_store::Store;
@@ -19,6 +21,7 @@ use tregua_store::Store;
 use self::report::{Check, Report, Status};
 use crate::cli::Installation;
 use crate::exit::Usage;
+use crate::roles::Role;
 
 /// For each check. Most fail sooner by themselves, and then say why.
 const TIME_LIMIT: Duration = Duration::from_secs(45);
@@ -27,6 +30,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(45);
 pub(crate) struct Options {
     #[command(flatten)]
     installation: Installation,
+    /// Check only what these roles need, with commas [default: all]
+    #[arg(long = "role", value_name = "ROLES", value_delimiter = ',')]
+    roles: Vec<Role>,
+    /// Also fail unless a running replica of each role is working its queues
+    #[arg(long)]
+    live: bool,
+    /// Check the config and its prompts alone, with no server and no secret
+    #[arg(long, conflicts_with_all = ["live", "test_alert", "listen"])]
+    config_only: bool,
     /// The address that `tregua run` will be given, if not the config's
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
@@ -38,6 +50,19 @@ pub(crate) struct Options {
     test_alert: bool,
 }
 
+impl Options {
+    fn roles(&self) -> Vec<Role> {
+        let wanted = |role: &Role| self.roles.is_empty() || self.roles.contains(role);
+        Role::value_variants().iter().copied().filter(wanted).collect()
+    }
+
+    /// The roles whose queues are checked. Unless it is named, the reader may be absent.
+    fn queue_roles(&self) -> Vec<Role> {
+        let wanted = |role: &Role| self.roles.contains(role) || self.live && *role != Role::Reader;
+        self.roles().into_iter().filter(wanted).collect()
+    }
+}
+
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let config = match options.installation.load() {
         Ok(config) => config,
@@ -47,8 +72,12 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         }
         Err(error) => return Err(error),
     };
-    let address = options.listen.unwrap_or(config.service.listen);
-    let checks = examine(&config, address, options.test_alert).await;
+    let mut checks = vec![Check::ok("config", config.path.display().to_string())];
+    checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
+    checks.extend(match options.config_only {
+        true => start::config_alone(&config, &options.roles()),
+        false => examine(&config, &options).await,
+    });
     let report = Report::new(checks, Some(settings::of(&config)));
     match options.json {
         true => report.print_json()?,
@@ -56,6 +85,11 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     }
 
     let failed: Vec<_> = report.checks.iter().filter(|it| it.status == Status::Failed).collect();
+    if options.config_only
+        && let Some(first) = failed.first()
+    {
+        bail!(Usage(first.detail.clone()));
+    }
     let message = format!("{} of {} checks failed", failed.len(), report.checks.len());
     if failed.iter().any(|check| check.is_config_error) {
         bail!(Usage(message));
@@ -66,33 +100,55 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn examine(config: &Config, address: SocketAddr, test_alert: bool) -> Vec<Check> {
-    let mut checks = vec![Check::ok("config", config.path.display().to_string())];
-    checks.extend(config.notes.iter().map(|note| Check::warning("config", note)));
-    let keys = config.secrets.private_key().map_err(anyhow::Error::from);
-    checks.push(keys.as_ref().map_or_else(|error| Check::of_error("key", error), identity));
+/// Reads no secret, and reaches no server, that the chosen roles do not.
+async fn examine(config: &Config, options: &Options) -> Vec<Check> {
+    let roles = options.roles();
+    let any = |needs: fn(Role) -> bool| roles.iter().copied().any(needs);
+    let (uses_relays, has_session) = (any(Role::uses_relays), roles.contains(&Role::Session));
+    let (mut checks, mut keys) = (Vec::new(), None);
+    if uses_relays {
+        let found = config.secrets.private_key().map_err(anyhow::Error::from);
+        checks.push(found.as_ref().map_or_else(|error| Check::of_error("key", error), identity));
+        keys = found.ok();
+    }
 
+    let bus = async {
+        let mut nats = None;
+        let server = within("nats", servers::nats(config, &mut nats)).await;
+        (server, queues::examine(nats.as_ref(), &options.queue_roles(), options.live).await)
+    };
     let database = async {
         let mut store = None;
-        let postgres = within("postgresql", servers::postgres(config, &mut store)).await;
-        let alerts = alerts::examine(config, store.as_ref(), test_alert).await;
-        (postgres, alerts, within("serbero", serbero(config, store)).await)
+        let postgres = within("postgresql", servers::postgres(config, &mut store));
+        let postgres = only_if(any(Role::uses_database), postgres).await;
+        let alerts = alerts::examine(config, store.as_ref(), options.test_alert);
+        let alerts = only_if(has_session || options.test_alert, alerts).await;
+        (postgres, alerts, only_if(has_session, within("serbero", serbero(config, store))).await)
     };
-    let (node, nats, (postgres, alerts, serbero), model, receipts) = tokio::join!(
-        node::examine(config, keys.as_ref().ok()),
-        within("nats", servers::nats(config)),
+    let (node, (nats, queues), (postgres, alerts, serbero), model, receipts) = tokio::join!(
+        only_if(uses_relays, node::examine(config, keys.as_ref())),
+        bus,
         database,
-        within("model", model(config)),
-        receipts(),
+        only_if(any(uses_model), within("model", model(config))),
+        only_if(roles.contains(&Role::Reader), receipts()),
     );
-    checks.extend(node);
-    checks.extend([nats, postgres, model, receipts, serbero]);
-    checks.extend(alerts);
-    checks.extend(start::roles(config, &checks));
+    checks.extend(node.into_iter().flatten());
+    checks.extend([Some(nats), queues, postgres, model, receipts, serbero].into_iter().flatten());
+    checks.extend(alerts.into_iter().flatten());
+    checks.extend(start::roles(config, &roles, &checks));
     checks.extend(start::fallbacks(config));
+    let address = options.listen.unwrap_or(config.service.listen);
     checks.extend([start::telemetry(config), start::listen(address)]);
     checks.extend(keys.as_ref().map(mostrix));
     checks
+}
+
+fn uses_model(role: Role) -> bool {
+    matches!(role, Role::Classifier | Role::ReplyGate | Role::Writer)
+}
+
+async fn only_if<T>(is_needed: bool, check: impl Future<Output = T>) -> Option<T> {
+    if is_needed { Some(check.await) } else { None }
 }
 
 /// Names a finding, or the error in its place.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
+use async_nats::jetstream::Context as JetStream;
 use nix::unistd::{AccessFlags, access};
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::migrate::{MigrateError, Migrator};
@@ -17,13 +18,14 @@ static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 const CAN_START: &str = "a private server can be started";
 
-pub(super) async fn nats(config: &Config) -> anyhow::Result<String> {
+/// Leaves a connection in `nats` if a running server has JetStream.
+pub(super) async fn nats(config: &Config, nats: &mut Option<JetStream>) -> anyhow::Result<String> {
     let dir = &config.service.data_dir;
     if let Some(url) = config.secrets.nats_url()? {
-        return look_at_nats(url.expose_secret()).await;
+        return look_at_nats(url.expose_secret(), nats).await;
     }
     if let Some(url) = running_urls(dir)?.nats {
-        return Ok(format!("the private server runs: {}", look_at_nats(&url).await?));
+        return Ok(format!("the private server runs: {}", look_at_nats(&url, nats).await?));
     }
     let trial = trial_folder(dir)?;
     Nats::check_folder(dir)?;
@@ -39,12 +41,22 @@ pub(super) async fn postgres(config: &Config, store: &mut Option<Store>) -> anyh
     }
     if let Some(url) = running_urls(dir)?.postgres {
         let finding = look_at_postgres(&url.into(), store).await?;
+        // A system upgrade can remove the programs of a server that still runs.
+        let installed = Postgres::cluster_version(dir).await;
+        installed.context("the private server runs, but could not start again")?;
         return Ok(format!("the private server runs: {finding}"));
     }
     let trial = trial_folder(dir)?;
     Postgres::check_folder(dir).await?;
     Postgres::start(trial.path()).await?.stop().await;
-    Ok(CAN_START.into())
+    let folder = std::path::absolute(dir)?.display().to_string();
+    Ok(match Postgres::cluster_version(dir).await? {
+        Some(major) => format!("{CAN_START}: {folder} holds a database of PostgreSQL {major}"),
+        None => format!(
+            "{CAN_START}. {folder} holds no database yet; if Tregua has run before, name its \
+             folder with --data-dir"
+        ),
+    })
 }
 
 /// A private server is tried somewhere else, so that the data folder stays as it is.
@@ -59,12 +71,12 @@ fn trial_folder(data_dir: &Path) -> anyhow::Result<TempDir> {
     tempfile::tempdir().context("cannot make a temporary folder (point TMPDIR at a writable one)")
 }
 
-async fn look_at_nats(url: &str) -> anyhow::Result<String> {
+async fn look_at_nats(url: &str, nats: &mut Option<JetStream>) -> anyhow::Result<String> {
     let (client, address) = Bus::visit(url).await?;
     let version = client.server_info().version;
-    async_nats::jetstream::new(client).query_account().await.map_err(|cause| {
-        anyhow!("NATS at {address} gives no JetStream ({cause}). Start it with --jetstream")
-    })?;
+    let jetstream = async_nats::jetstream::new(client);
+    super::queues::has_jetstream(&jetstream).await.with_context(|| format!("NATS at {address}"))?;
+    *nats = Some(jetstream);
     Ok(format!("NATS {version} at {address}, with JetStream"))
 }
 

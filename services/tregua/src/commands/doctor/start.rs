@@ -3,7 +3,6 @@
 use std::io;
 use std::net::SocketAddr;
 
-use clap::ValueEnum;
 use tregua_classifier::Classifier;
 use tregua_config::Config;
 use tregua_reply_gate::Gate;
@@ -12,9 +11,26 @@ use super::report::{Check, Status};
 use crate::exit::Usage;
 use crate::roles::Role;
 
+/// All that can be checked with no server and no secret.
+pub(super) fn config_alone(config: &Config, roles: &[Role]) -> Vec<Check> {
+    let mut config = config.clone();
+    config.secrets = config.secrets.stand_ins();
+    let urls = [config.secrets.nats_url(), config.secrets.database_url()];
+    let faults = urls.into_iter().filter_map(Result::err).map(anyhow::Error::from);
+    let faults = faults.chain(roles.iter().filter_map(|role| role.prepare(&config).err()));
+    let mut checks: Vec<_> = faults.map(|fault| Check::of_error("roles", &fault)).collect();
+    checks.dedup_by(|one, other| one.detail == other.detail);
+    if checks.is_empty() {
+        checks.push(Check::ok("roles", "each has its settings; no secret was read"));
+    }
+    checks.extend(fallbacks(&config));
+    checks.push(telemetry(&config));
+    checks
+}
+
 /// A fault that one of the `earlier` checks names is not repeated.
-pub(super) fn roles(config: &Config, earlier: &[Check]) -> Vec<Check> {
-    let prepared = Role::value_variants().iter().map(|role| role.prepare(config));
+pub(super) fn roles(config: &Config, roles: &[Role], earlier: &[Check]) -> Vec<Check> {
+    let prepared = roles.iter().map(|role| role.prepare(config));
     let faults: Vec<_> = prepared.filter_map(Result::err).collect();
     let mut checks: Vec<Check> = Vec::new();
     for check in faults.iter().map(|fault| Check::of_error("roles", fault)) {
