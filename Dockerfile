@@ -5,15 +5,22 @@
 ARG BUILDER_IMAGE=rust:1.95-slim-bookworm
 ARG RUNTIME_IMAGE=debian:bookworm-slim
 
+FROM ${RUNTIME_IMAGE} AS postgres-clients
+# For backups. The first of these Debian suites that the mirror serves gives PostgreSQL's client programs.
+ARG POSTGRES_CLIENT_SUITES="forky trixie"
+COPY deploy/docker/postgres-clients.sh /
+RUN bash /postgres-clients.sh /opt/postgresql $POSTGRES_CLIENT_SUITES
+
 FROM ${RUNTIME_IMAGE} AS runtime
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \
         tesseract-ocr tesseract-ocr-spa tesseract-ocr-por poppler-utils fonts-dejavu-core \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 65532 --user-group --no-create-home --shell /usr/sbin/nologin tregua
+COPY --from=postgres-clients /opt/postgresql /opt/postgresql
 COPY deploy/docker/tregua-ready /usr/local/bin/
 USER 65532:65532
-ENV TREGUA_CONFIG=/etc/tregua/tregua.toml
+ENV TREGUA_CONFIG=/etc/tregua/tregua.toml PATH=/opt/postgresql/bin:$PATH
 EXPOSE 8480
 HEALTHCHECK --interval=5s --timeout=4s --start-period=60s CMD ["tregua-ready"]
 ENTRYPOINT ["tregua"]

@@ -30,6 +30,7 @@ mod process;
 mod proof;
 mod reading;
 mod replicas;
+mod restore;
 mod retention;
 mod rig;
 mod security;

@@ -35,10 +35,10 @@ pub(crate) enum Command {
     Report(commands::report::Options),
     /// List or retry the messages that could not be handled
     DeadLetters(commands::dead_letters::Options),
-    /// Write the database to a file
-    Backup(commands::backup::Options),
+    /// Write the database to a file, or to standard output
+    Backup(commands::backup::dump::Options),
     /// Load a backup into a database that holds no disputes
-    Restore(commands::backup::Options),
+    Restore(commands::backup::restore::Options),
     /// Import another assistant's database
     Import(commands::import::Options),
     /// Print the facts that the classifier reads in transcripts
@@ -80,8 +80,8 @@ impl Command {
             Command::Disputes(options) => commands::disputes::run(options).await,
             Command::Report(options) => commands::report::run(options).await,
             Command::DeadLetters(options) => commands::dead_letters::run(options).await,
-            Command::Backup(options) => commands::backup::backup(options).await,
-            Command::Restore(options) => commands::backup::restore(options).await,
+            Command::Backup(options) => commands::backup::dump::run(options).await,
+            Command::Restore(options) => commands::backup::restore::run(options).await,
             Command::Import(options) => commands::import::run(options).await,
             Command::Classify(options) => commands::classify::run(&options).await,
             Command::Eval(options) => commands::eval::run(&options).await,

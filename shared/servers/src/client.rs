@@ -10,22 +10,40 @@ use url::{Url, form_urlencoded};
 use crate::error::Error;
 use crate::programs::Search;
 
-/// `program`, such as `pg_dump`, of PostgreSQL `major`, aimed at `url`.
-///
-/// Any user can read a process's arguments, so the password goes in its environment. Of Tregua's
-/// own environment it gets only what libpq reads.
+/// `program`, such as `pg_dump`, aimed at `url`. It is of PostgreSQL `major`, or else of the nearest
+/// newer version: an older `pg_restore` may be unable to read what a newer `pg_dump` writes.
 pub async fn postgres_client(
     program: &'static str,
     major: u32,
     url: &str,
 ) -> Result<Command, Error> {
+    let search = Search::of_this_user();
+    let mut clients = search.clients(program).await.into_iter();
+    let fit = clients.find(|(version, _)| version.first() >= Some(&major));
+    let (_, path) = fit.ok_or(Error::MissingClient { program, major })?;
+    aim(search.client(&path), url)
+}
+
+/// The newest `pg_restore`, which reads the most backups, and its own `psql`. Only `psql` is aimed
+/// at `url`, a server of version `major`.
+pub async fn postgres_restore_clients(major: u32, url: &str) -> Result<(Command, Command), Error> {
+    let search = Search::of_this_user();
+    let newest = search.clients("pg_restore").await.pop();
+    let (_, pg_restore) = newest.ok_or(Error::MissingClient { program: "pg_restore", major })?;
+    let psql = Some(pg_restore.with_file_name("psql")).filter(|psql| psql.is_file());
+    let psql = psql.ok_or(Error::MissingClient { program: "psql", major })?;
+    Ok((search.client(&pg_restore), aim(search.client(&psql), url)?))
+}
+
+/// Any user can read a process's arguments, so the password goes in its environment. Of Tregua's
+/// own environment it gets only what libpq reads.
+fn aim(mut command: Command, url: &str) -> Result<Command, Error> {
     let (url, password) = without_password(url).ok_or(Error::Url)?;
-    let mut command = Search::of_this_user().client(program, major).await?;
     let is_libpqs = |name: &str| name == "HOME" || name.starts_with("PG");
     command.envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_libpqs)));
     command.envs(password.map(|password| ("PGPASSWORD", password)));
     command.args(["--no-password", "--dbname", url.as_str()]);
-    command.stdin(Stdio::null()).kill_on_drop(true);
+    command.stdin(Stdio::null());
     Ok(command)
 }
 

@@ -13,13 +13,14 @@ pub enum Error {
 
     #[error(
         "the cluster in {cluster} was made by PostgreSQL {major}, which is not installed. Install \
-         that version, or convert the cluster with pg_upgrade"
+         that version again. To leave it, run `tregua backup`, move the cluster aside, and run \
+         `tregua restore`; see \"A new PostgreSQL\" in docs/operating.md"
     )]
     ClusterVersion { cluster: PathBuf, major: String },
 
     #[error(
-        "{program} of PostgreSQL {major}, the server's version, was not found. Install that \
-         version's client programs, such as the package postgresql-client-{major}"
+        "{program} of PostgreSQL {major}, the server's version, or of a newer one was not found. \
+         Install the client programs, such as the package postgresql-client-{major}"
     )]
     MissingClient { program: &'static str, major: u32 },
 

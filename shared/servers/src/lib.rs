@@ -15,7 +15,7 @@ mod short_path;
 
 use std::path::Path;
 
-pub use client::postgres_client;
+pub use client::{postgres_client, postgres_restore_clients};
 pub use error::Error;
 pub use nats::Nats;
 pub use postgres::Postgres;

@@ -83,21 +83,23 @@ impl Search {
         Ok(installs)
     }
 
-    /// A command that runs `name` of PostgreSQL `major`.
-    pub(crate) async fn client(&self, name: &'static str, major: u32) -> Result<Command, Error> {
-        let unpacked = self.tools.as_ref().map(|tools| tools.join("postgresql"));
+    /// Each copy of the client program `name` that runs, with its version, oldest first.
+    pub(crate) async fn clients(&self, name: &str) -> Vec<(Vec<u32>, PathBuf)> {
+        let mut clients = Vec::new();
         for program in self.programs(name) {
-            let command = || {
-                let tree = unpacked.as_deref().filter(|tree| program.starts_with(tree));
-                let mut command = Command::new(&program);
-                command.env_clear().envs(library_path(tree));
-                command
-            };
-            if version(command()).await.is_some_and(|version| version.first() == Some(&major)) {
-                return Ok(command());
-            }
+            clients.extend(version(self.client(&program)).await.map(|version| (version, program)));
         }
-        Err(Error::MissingClient { program: name, major })
+        clients.sort_by(|(one, _), (other, _)| one.cmp(other));
+        clients
+    }
+
+    /// A command that runs a client program, with none of this process's environment.
+    pub(crate) fn client(&self, program: &Path) -> Command {
+        let unpacked = self.tools.as_ref().map(|tools| tools.join("postgresql"));
+        let tree = unpacked.as_deref().filter(|tree| program.starts_with(tree));
+        let mut command = Command::new(program);
+        command.env_clear().envs(library_path(tree)).kill_on_drop(true);
+        command
     }
 
     fn programs(&self, name: &str) -> Vec<PathBuf> {
