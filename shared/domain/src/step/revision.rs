@@ -65,7 +65,9 @@ impl Step<'_> {
         self.tell(&Notice::New);
         if self.rules.mediate {
             let number = self.case.session.as_ref().map_or(1, |earlier| earlier.number + 1);
-            self.case.session.insert(Session::new(number, self.now)).take.follows = revision.at;
+            let earlier = self.case.session.as_ref().and_then(|it| it.take.may_follow(revision.at));
+            let take = &mut self.case.session.insert(Session::new(number, self.now)).take;
+            (take.follows, take.unanswered) = (revision.at, Vec::from_iter(earlier));
             self.note(Audit::SessionOpened { session: number });
             self.schedule_take()?;
         }

@@ -116,6 +116,14 @@ impl Take {
         self.inherited_to.is_some_and(|until| at <= until + REVISION_WINDOW)
     }
 
+    /// A take that the node may have handled after it reopened the dispute `at`. The next session
+    /// counts it as unanswered, so as not to mistake its revision for a takeover.
+    pub(crate) fn may_follow(&self, at: Time) -> Option<RequestId> {
+        let answer = self.answers.last().filter(|answer| answer.at + REVISION_WINDOW >= at);
+        let answered = answer.map(|answer| RequestId(answer.at.millis().unsigned_abs()));
+        self.unanswered.last().copied().or(answered)
+    }
+
     /// An answer explains one revision within ten seconds of it, and all older ones.
     pub fn explain(&self) -> Explanation {
         let mut explained_to = self.inherited_to;

@@ -268,3 +268,22 @@ fn a_reopened_dispute_gets_a_new_session() {
     let session = world.case.session.unwrap();
     assert_eq!((session.number, session.invitation), (2, None));
 }
+
+#[test]
+fn a_take_that_lands_on_the_reopened_dispute_is_no_takeover() {
+    for is_answered_first in [false, true] {
+        let mut world = World::mediating();
+        world.node_up = false;
+        world.wait(mins(5));
+        let (request, at) = (world.send_take(), world.node_time());
+        if is_answered_first {
+            world.answer(request, at);
+        }
+        world.publish(Status::Initiated, at - secs(30));
+        world.publish(Status::InProgress, at);
+        assert_eq!(world.told("taken"), [""; 0]);
+        world.wait(secs(15));
+        world.take();
+        assert_eq!(world.told("mediating").len(), 2);
+    }
+}
