@@ -136,6 +136,16 @@ fn a_file_is_acknowledged_and_so_is_a_failure_to_fetch_it() {
 }
 
 #[test]
+fn a_file_that_could_not_be_fetched_is_not_said_to_be_kept() {
+    let mut world = World::invited();
+    let message = world.send_file(Buyer, "recibo.png", "", &[]);
+    world.input(Input::FileSettled { message, outcome: FileOutcome::Failed });
+    world.wait(secs(20));
+    assert_eq!(world.times_heard(Buyer, Line::FileFailed), 1);
+    assert_eq!(world.times_heard(Buyer, Line::FileReceived), 0);
+}
+
+#[test]
 fn for_a_day_after_the_close_all_but_thanks_goes_to_the_solvers() {
     for (status, subject) in [
         (Status::Settled, "new messages since the end"),

@@ -132,7 +132,8 @@ impl<'a> Hearing<'a> {
             self.side.reading.wants_human = certain(true, message);
         }
         self.heard.questions = self.searched().flat_map(Text::questions).collect();
-        self.heard.has_file = self.new.iter().any(|it| it.message.attachment().is_some());
+        let mut files = self.case.files_of(self.party);
+        self.heard.has_file = files.any(|file| self.new.iter().any(|it| it.message.id == file.id));
         self.heard.is_courtesy = self.new.iter().all(Text::is_courtesy);
     }
 
