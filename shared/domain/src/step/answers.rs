@@ -72,18 +72,22 @@ impl Step<'_> {
             lines.push(Line::OfferHuman);
         }
         let open = side.awaited.map(|awaited| awaited.question).filter(|_| heard.is_aside);
-        let again = open.filter(|_| heard.wants_it_again);
+        side.answers.wants_it_again |= open.is_some() && heard.wants_it_again;
         if open.is_some()
-            && again.is_none()
+            && !side.answers.wants_it_again
             && !lines.is_empty()
             && !heard.questions.contains(&Asks::Time)
         {
             lines.push(Line::StillAsking);
         }
-        if !lines.is_empty() {
-            self.say(party, &lines)?;
-        }
-        again.map_or(Ok(()), |question| self.say(party, &[question]))
+        if lines.is_empty() { Ok(()) } else { self.say(party, &lines) }
+    }
+
+    /// For a party who has switched language, if their question is still open.
+    pub(super) fn repeat_question(&mut self, party: Party) -> Applied {
+        let side = &mut self.live()?.sides[party];
+        let is_wanted = std::mem::take(&mut side.answers.wants_it_again);
+        side.awaited.filter(|_| is_wanted).map_or(Ok(()), |open| self.say(party, &[open.question]))
     }
 
     pub(super) fn answer_how_long(&mut self, party: Party, said: &Said) -> Applied {

@@ -63,7 +63,8 @@ impl Step<'_> {
     }
 
     /// "Not yet", and then "now I have": what the seller said before the payment is out of date.
-    pub(super) fn buyer_has_paid_since(&mut self) -> Applied {
+    /// A `stale` turn leaves the asking to the next one.
+    pub(super) fn buyer_has_paid_since(&mut self, stale: bool) -> Applied {
         self.cancel(|delivery| delivery.lines().contains(&Line::NotPaid));
         let (is_asking, last_message) =
             (self.case.is_asking(Party::Seller), self.case.last_message());
@@ -85,7 +86,7 @@ impl Step<'_> {
             return Ok(());
         }
         seller.timed_out = false;
-        self.ask(Party::Seller, Line::AskReceipt, None)
+        if stale { Ok(()) } else { self.ask(Party::Seller, Line::AskReceipt, None) }
     }
 
     /// Whether `line` has reached `party`, or may yet.

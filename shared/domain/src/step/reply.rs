@@ -28,6 +28,9 @@ impl Step<'_> {
         for (party, said) in wrote() {
             self.answer(party, said)?;
         }
+        if !stale {
+            Party::BOTH.into_iter().try_for_each(|party| self.repeat_question(party))?;
+        }
         self.follow_policy(turn, stale)?;
         for (party, said) in wrote() {
             self.answer_how_long(party, said)?;

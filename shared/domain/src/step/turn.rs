@@ -71,7 +71,7 @@ impl Step<'_> {
             self.hand_off(Reason::DeliveryFailed)?;
         }
         if turn.buyer.as_ref().is_some_and(|said| said.heard.has_paid_since) {
-            self.buyer_has_paid_since()?;
+            self.buyer_has_paid_since(stale)?;
         }
         self.respond(&turn, stale || is_early)
     }

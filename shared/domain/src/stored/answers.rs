@@ -24,6 +24,9 @@ pub struct Answers {
     pub(crate) seems_unpaid: bool,
     /// They wrote something that calls for a closed question, and have not had it yet.
     pub(crate) needs_question: bool,
+    /// They asked for another language, and have not had the open question in it yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) wants_it_again: bool,
     /// Their replies to the numbered question that were no answer, since the last that was.
     pub(crate) unusable: u32,
     /// What a classifier reads in messages up to here is outdated.

@@ -222,3 +222,28 @@ fn past_a_storage_limit_the_case_goes_to_a_human() {
         assert_has(world.told("handed off: flood")[0], "the buyer sent too many messages");
     }
 }
+
+#[test]
+fn a_question_in_a_new_language_waits_for_what_is_unread() {
+    for (next, means, times) in [(Seller, NotReceived, 2), (Buyer, Paid, 1)] {
+        let mut world = World::mediating();
+        world.classifier_up = false;
+        world.say(Buyer, "Parli italiano?", &[In("it")]);
+        world.classifier_up = true;
+        world.write(next, "ecco", &[means]);
+        assert_eq!(world.times_heard(Buyer, Line::AskPayment), 1);
+        world.wait(secs(20));
+        assert_eq!(world.times_heard(Buyer, Line::AskPayment), times);
+    }
+}
+
+#[test]
+fn a_late_payment_does_not_ask_a_seller_whose_answer_is_unread() {
+    let mut world = World::unpaid();
+    world.classifier_up = false;
+    world.say(Buyer, "ya pagué a las 10:15", &[Paid, Details]);
+    world.classifier_up = true;
+    world.write(Seller, "ya me llegó", &[Received]);
+    world.wait(secs(20));
+    assert_eq!(world.openings(Seller), [Line::Greeting, Line::ConfirmReceipt]);
+}
