@@ -1,4 +1,4 @@
-.PHONY: help setup demo install lint test test-interop test-faults test-upgrade test-deploy test-browser test-llama test-receipts bench
+.PHONY: help setup demo install lint test test-interop test-faults test-simulation test-upgrade test-deploy test-browser test-llama test-receipts bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -23,6 +23,9 @@ test-interop: ## Test against the real mostrod, mostro-cli and Serbero
 
 test-faults: ## Run seeded faults against replicated processes
 	scripts/test-faults.sh
+
+test-simulation: ## Simulate 10,000 disputes through the core, and plant bugs for it to catch
+	scripts/test-simulation.sh
 
 test-upgrade: ## Upgrade from the last release amid live disputes, and run both side by side
 	scripts/test-upgrade.sh

@@ -3,27 +3,12 @@
 use serde_json::json;
 use tregua_domain::proof::{ProofNews, Reuse, Reused};
 use tregua_domain::review::{Answer, Category, Finding, Request, Severity};
-use tregua_domain::writing::{WriteJob, Written};
 
 use crate::briefs::share_key;
 use crate::world::*;
+use crate::writer::{stubborn, written};
 
 const QUESTION: &str = "¿A qué hora y desde qué banco enviaste ese pago?";
-
-pub(crate) fn written(job: &WriteJob, answer: Answer) -> Input {
-    Input::Written(Written { draft: job.draft, step: job.step, answer, writer: None })
-}
-
-/// A model that stands by `sections` whatever it is told, and finds no fault.
-pub(crate) fn stubborn(request: &Request, sections: &[(&str, &str)]) -> Answer {
-    let texts = sections.iter().map(|&(id, text)| (id.into(), text.into()));
-    match request {
-        Request::Draft { .. } => Answer::Sections(texts.collect()),
-        Request::Check { .. } => Answer::Findings(Vec::new()),
-        Request::Fix { text, .. } => Answer::Section(text.clone()),
-        Request::Add { .. } => Answer::Section("none".into()),
-    }
-}
 
 fn write_with(world: &mut World, model: impl Fn(&Request) -> Answer) {
     while let Some(job) = world.writes.pop() {

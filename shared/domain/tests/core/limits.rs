@@ -5,8 +5,8 @@ use tregua_domain::rules::{
     MAX_PARTY_BYTES, MAX_PARTY_MESSAGES, MAX_REMEMBERED, MAX_WAITING_REPLIES,
 };
 
-use crate::drafts::written;
 use crate::world::*;
+use crate::writer::written;
 
 /// NATS's default, less room for an envelope, headers and a turn's readings.
 const PAYLOAD: usize = (1 << 20) - (32 << 10);

@@ -34,3 +34,4 @@ mod solver_languages;
 mod take;
 mod turns;
 mod world;
+mod writer;

@@ -10,8 +10,8 @@ use strum::IntoEnumIterator;
 use tregua_domain::facts::{MessageKind, Topic};
 use tregua_domain::review::Answer;
 
-use crate::drafts::{stubborn, written};
 use crate::world::*;
+use crate::writer::{stubborn, written};
 
 /// What the parties write, so that a leak can be found.
 const PRIVATE: &str = "zq-private";

@@ -414,7 +414,7 @@ impl World {
     }
 }
 
-fn subject(text: &str) -> &str {
+pub(crate) fn subject(text: &str) -> &str {
     text.lines().next().unwrap().strip_prefix(&format!("Dispute {DISPUTE} · ")).unwrap()
 }
 
