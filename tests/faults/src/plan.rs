@@ -7,11 +7,16 @@ use strum::IntoEnumIterator;
 
 use crate::script::Script;
 
-pub(crate) const ROLES: [&str; 7] =
-    ["ingest", "session", "classifier", "reply-gate", "writer", "sender", "console"];
+pub(crate) const ROLES: [&str; 8] =
+    ["ingest", "session", "classifier", "reply-gate", "writer", "reader", "sender", "console"];
+
+pub(crate) const AFTER_READING: &str = "after-reading";
+
+/// Reading them costs processor time, so only one dispute in this many has a receipt.
+const DISPUTES_A_RECEIPT: usize = 25;
 
 /// Each crash point, a role that passes it, and how many disputes make for about one pass.
-const CRASH_POINTS: [(&str, &str, usize); 7] = [
+const CRASH_POINTS: [(&str, &str, usize); 8] = [
     ("after-take-permit", "sender", 40),
     ("after-seal", "sender", 5),
     ("after-relay-publish", "sender", 5),
@@ -19,6 +24,7 @@ const CRASH_POINTS: [(&str, &str, usize); 7] = [
     ("after-commit", "session", 2),
     ("after-outbox-publish", "session", 5),
     ("before-ack", "classifier", 20),
+    (AFTER_READING, "reader", usize::MAX),
 ];
 
 #[derive(Debug, Clone)]
@@ -56,7 +62,7 @@ pub(crate) enum Fault {
     CutConnections,
 }
 
-/// What befalls the relays and the model.
+/// What befalls the relays, the model and the alerts' receiver.
 #[derive(Debug, Clone, Copy, strum::EnumIter)]
 pub(crate) enum Outage {
     OneRelayDown,
@@ -66,6 +72,7 @@ pub(crate) enum Outage {
     Reordering,
     ModelDown,
     ModelSlow,
+    WebhookDown,
 }
 
 impl Plan {
@@ -103,15 +110,18 @@ impl Plan {
             pass: rng.usize(1..=disputes.div_ceil(disputes_a_pass).max(1)),
         };
         let crashes = CRASH_POINTS.map(crash).into();
-        Plan { seed, layout, crashes, faults, outages, scripts: Script::draw(disputes, &mut rng) }
+        let mut scripts = Script::draw(disputes, &mut rng);
+        Script::give_receipts(&mut scripts, (disputes / DISPUTES_A_RECEIPT).max(2));
+        Plan { seed, layout, crashes, faults, outages, scripts }
     }
 
-    /// Every crash point, and the faults that need neither a long wait nor libfaketime.
+    /// The crash points and the faults that need neither a long wait nor libfaketime.
     pub fn short(seed: u64, disputes: usize) -> Plan {
         let mut plan = Plan::full(seed, disputes);
         plan.faults.retain(|fault| {
             matches!(fault, Fault::KillEverything | Fault::WipeNats | Fault::CutConnections)
         });
+        plan.crashes.retain(|crash| crash.point != AFTER_READING);
         plan.outages.retain(|outage| matches!(outage, Outage::Duplicates));
         plan
     }

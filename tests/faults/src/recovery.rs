@@ -28,13 +28,13 @@ const POLL: Duration = Duration::from_secs(1);
 pub async fn recover(programs: &Programs, seed: u64, disputes: usize) -> anyhow::Result<Report> {
     let dir = tempfile::Builder::new().prefix("tregua-faults-recovery-").tempdir()?;
     let scene = Scene::start().await?;
-    fs::write(dir.path().join("tregua.toml"), scene.config())?;
+    scene.configure(dir.path(), "")?;
     let start = |log| {
         let mut command = programs.run_in(dir.path());
         command.env("TREGUA_PRIVATE_KEY", scene.world.assistant.secret_key().to_secret_hex());
         Process::spawn(&mut command, dir.path().join(log))
     };
-    let mut reader = Reader::new(&scene.world, &scene.relays)?;
+    let mut reader = Reader::new(&scene)?;
     let mut tregua = start("before.log")?;
     let report = async {
         while !tregua.has_started() {

@@ -36,6 +36,8 @@ pub struct Report {
     /// How many disputes were last reported to the solver under each subject.
     pub outcomes: BTreeMap<String, usize>,
     pub messages: usize,
+    receipts: usize,
+    alerts: usize,
     /// Where the logs, the servers' data and the stories of a failed run are kept.
     pub kept: Option<PathBuf>,
 }
@@ -69,6 +71,9 @@ impl Report {
             report.findings.extend(check(story).into_iter().map(finding));
             report.longest_wait = report.longest_wait.max(longest_wait(story, calm));
             report.messages += story.iter().filter_map(Entry::sent).count();
+            let count = |is: fn(&What) -> bool| story.iter().filter(|it| is(&it.what)).count();
+            report.receipts += count(|what| matches!(what, What::Attached(_)));
+            report.alerts += count(|what| matches!(what, What::Alerted(_)));
             *report.outcomes.entry(outcome(story).into()).or_default() += 1;
         }
         report
@@ -96,6 +101,7 @@ impl Report {
 }
 
 fn longest_wait(story: &[Entry], calm: Duration) -> Duration {
+    let story: Vec<_> = story.iter().filter(|it| !matches!(it.what, What::Alerted(_))).collect();
     let waits = story.array_windows().filter_map(|[before, entry]| {
         let is_ours = matches!(entry.what, What::Sent(_) | What::Took);
         is_ours.then(|| entry.at.saturating_sub(before.at.max(calm)))
@@ -112,10 +118,11 @@ fn outcome(story: &[Entry]) -> &str {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { findings, longest_wait, outcomes, messages, kept } = self;
+        let Report { findings, longest_wait, outcomes, messages, receipts, alerts, kept } = self;
         let verdict = if findings.is_empty() { "passed" } else { "FAILED" };
         let (disputes, wait) = (outcomes.values().sum::<usize>(), longest_wait.as_secs_f64());
-        write!(f, "{verdict}: {disputes} disputes, {messages} messages, longest wait {wait:.1} s")?;
+        write!(f, "{verdict}: {disputes} disputes, {messages} messages, ")?;
+        write!(f, "{receipts} receipts, {alerts} alerts, longest wait {wait:.1} s")?;
         write!(f, "\n  outcomes: {outcomes:?}")?;
         findings.iter().take(FINDINGS_SHOWN).try_for_each(|finding| write!(f, "\n  {finding}"))?;
         match kept {

@@ -1,6 +1,6 @@
 //! One seeded run: replicas, disputes and faults, and then time to settle.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
@@ -8,11 +8,11 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::fleet::Fleet;
-use crate::plan::Plan;
+use crate::plan::{AFTER_READING, Plan};
 use crate::process::Programs;
 use crate::report::{Report, has_settled};
 use crate::scene::{Cast, Scene};
-use crate::script::LATEST_TAKEOVER;
+use crate::script::{LATEST_TAKEOVER, Script};
 use crate::story::Reader;
 
 /// A share of the disputes opens over this time, and a fault strikes halfway through.
@@ -28,9 +28,8 @@ pub async fn run(programs: &Programs, plan: &Plan) -> anyhow::Result<Report> {
         tempfile::Builder::new().prefix(&format!("tregua-faults-{}-", plan.seed)).tempdir()?;
     let scene = Scene::start().await?;
     let judge = scene.model.judge_table("openai-compatible");
-    let config = format!("{}mediation.quiet_period = \"1s\"\n{judge}", scene.config());
-    fs::write(dir.path().join("tregua.toml"), config)?;
-    let mut reader = Reader::new(&scene.world, &scene.relays)?;
+    scene.configure(dir.path(), &format!("mediation.quiet_period = \"1s\"\n{judge}"))?;
+    let mut reader = Reader::new(&scene)?;
     match play(programs, plan, &scene, dir.path(), &mut reader).await {
         Ok(report) => report.close(dir, &reader),
         Err(error) => Err(error).with_context(|| format!("see {}", dir.keep().display())),
@@ -72,11 +71,13 @@ async fn play(
 
     fleet.watch_for(LATEST_TAKEOVER).await?;
     for spare in plan.scripts.chunks(SPARE_DISPUTES).cycle().take(SPARE_ROUNDS) {
-        if fleet.crash_points_not_hit().is_empty() {
+        let (missed, mut spare) = (fleet.crash_points_not_hit(), spare.to_vec());
+        if missed.is_empty() {
             break;
         }
+        Script::give_receipts(&mut spare, usize::from(missed.contains(&AFTER_READING)));
         disputes += spare.len();
-        scene.open(spare, ROUND / 2, &mut cast);
+        scene.open(&spare, ROUND / 2, &mut cast);
         fleet.watch_for(ROUND).await?;
     }
     note(&"calm")?;

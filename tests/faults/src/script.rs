@@ -10,9 +10,10 @@ use strum::IntoEnumIterator;
 use tokio::time::sleep;
 use tregua_domain::Line;
 use tregua_model_mock::Request;
-use tregua_sim::{Dispute, Side, Solver, Trader};
+use tregua_sim::{Blossom, Dispute, Side, Solver, Trader};
 
 use crate::plan::up_to;
+use crate::receipt::Receipt;
 use crate::wording::Wording;
 
 pub(crate) const LATEST_TAKEOVER: Duration = Duration::from_secs(15);
@@ -34,6 +35,15 @@ pub(crate) struct Script {
     delay: Duration,
     /// How wrong the traders' clocks are.
     skew_secs: i64,
+    proof: Option<Proof>,
+}
+
+/// The buyer's receipt.
+#[derive(Debug, Clone, Copy)]
+struct Proof {
+    /// It is sent on hearing this line.
+    after: Line,
+    is_short: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter)]
@@ -53,10 +63,25 @@ impl Script {
             kind,
             delay: up_to(LATEST_TAKEOVER, rng),
             skew_secs: rng.i64(-TRADER_SKEW_SECS..=TRADER_SKEW_SECS),
+            proof: None,
         };
         let mut scripts: Vec<_> = Kind::iter().cycle().take(count).map(script).collect();
         rng.shuffle(&mut scripts);
         scripts
+    }
+
+    /// Gives a receipt to `count` of the scripts that end with the solvers, spread over the run, and
+    /// to no other. Half are for too little, and half come only after the handoff.
+    pub(crate) fn give_receipts(scripts: &mut [Script], count: usize) {
+        scripts.iter_mut().for_each(|script| script.proof = None);
+        let is_handed_off =
+            |it: &&mut Script| matches!(it.kind, Kind::Conflict | Kind::HumanRequest);
+        let fitting: Vec<_> = scripts.iter_mut().filter(is_handed_off).collect();
+        let gap = (fitting.len() / count.max(1)).max(1);
+        for (number, script) in fitting.into_iter().step_by(gap).take(count).enumerate() {
+            let after = [Line::Greeting, Line::Handoff][number % 2];
+            script.proof = Some(Proof { after, is_short: matches!(number % 4, 1 | 2) });
+        }
     }
 
     /// Returns only if the simulator fails.
@@ -65,6 +90,7 @@ impl Script {
         dispute: Dispute,
         solver: Solver,
         wording: Arc<Wording>,
+        host: &Blossom,
     ) -> tregua_sim::Result<()> {
         for trader in [&dispute.buyer, &dispute.seller] {
             trader.set_clock_offset(self.skew_secs);
@@ -84,8 +110,8 @@ impl Script {
                 _ => Ok(()),
             }
         };
-        let buyer = self.converse(&dispute, &dispute.buyer, &wording);
-        let seller = self.converse(&dispute, &dispute.seller, &wording);
+        let buyer = self.converse(&dispute, &dispute.buyer, &wording, host);
+        let seller = self.converse(&dispute, &dispute.seller, &wording, host);
         tokio::try_join!(intervene, buyer, seller).map(drop)
     }
 
@@ -94,11 +120,16 @@ impl Script {
         dispute: &Dispute,
         trader: &Trader,
         wording: &Wording,
+        host: &Blossom,
     ) -> tregua_sim::Result<()> {
         let is_buyer = trader.side() == Side::Buyer;
         let mut may_release = self.kind == Kind::InvitationThenRelease && !is_buyer;
+        let mut proof = self.proof.filter(|_| is_buyer);
         loop {
             for line in wording.lines_of(&trader.next_within(Duration::MAX).await?.text) {
+                if let Some(Proof { is_short, .. }) = proof.take_if(|proof| proof.after == line) {
+                    Receipt::of(dispute.id, is_short).send(trader, host)?;
+                }
                 match line {
                     Line::Invitation if std::mem::take(&mut may_release) => dispute.release()?,
                     Line::Handoff if is_buyer => drop(trader.say(AFTERTHOUGHT)?),

@@ -1,4 +1,4 @@
-//! The relays' logs, decrypted and sorted by dispute.
+//! The logs of the relays and of the alerts' receiver, decrypted and sorted by dispute.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
@@ -11,12 +11,15 @@ use mostro_core::prelude::{
 };
 use nostr_sdk::prelude::{Event, EventId, Keys, PublicKey};
 use tregua_domain::{Line, Party};
-use tregua_sim::{Relay, World};
+use tregua_sim::Relay;
 use uuid::Uuid;
 
+use crate::receipt::Receipt;
+use crate::scene::Scene;
+use crate::webhook::Webhook;
 use crate::wording::Wording;
 
-/// One dispute's events, in the order in which they first reached any relay.
+/// One dispute's events, in the order in which they first reached any relay or the receiver.
 pub(crate) type Story = Vec<Entry>;
 
 #[derive(Debug, Clone)]
@@ -37,7 +40,19 @@ pub(crate) enum What {
     /// The node gave the dispute to a human.
     TakenOver,
     Wrote(Party, String),
+    /// The buyer sent it.
+    Attached(Receipt),
     Sent(Sent),
+    Alerted(Alert),
+}
+
+/// A phone alert that the receiver has accepted.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Alert {
+    pub(crate) id: String,
+    pub(crate) subject: String,
+    pub(crate) reason: Option<String>,
+    pub(crate) text: String,
 }
 
 /// A message from Tregua.
@@ -61,6 +76,8 @@ pub(crate) struct Reader {
     pub(crate) stories: BTreeMap<Uuid, Story>,
     pub(crate) began: Instant,
     relays: Vec<Relay>,
+    webhook: Webhook,
+    alerts_read: usize,
     node: PublicKey,
     tregua: Keys,
     solver: Keys,
@@ -79,11 +96,13 @@ struct Chat {
 }
 
 impl Reader {
-    pub(crate) fn new(world: &World, relays: &[Relay]) -> anyhow::Result<Reader> {
+    pub(crate) fn new(Scene { world, relays, webhook, .. }: &Scene) -> anyhow::Result<Reader> {
         Ok(Reader {
             stories: BTreeMap::new(),
             began: Instant::now(),
             relays: relays.to_vec(),
+            webhook: webhook.clone(),
+            alerts_read: 0,
             node: world.node.public_key(),
             tregua: world.assistant.clone(),
             solver: world.solver.keys().clone(),
@@ -111,6 +130,13 @@ impl Reader {
                 self.stories.entry(dispute).or_default().push(Entry { at, dated, what });
             }
         }
+        for (at, body) in self.webhook.accepted(self.alerts_read) {
+            let (dispute, alert) = alert(&body).with_context(|| format!("cannot read {body}"))?;
+            let (at, what) = (at.saturating_duration_since(self.began), What::Alerted(alert));
+            self.stories.entry(dispute).or_default().push(Entry { at, dated: 0, what });
+            self.alerts_read += 1;
+        }
+        self.stories.values_mut().for_each(|story| story.sort_by_key(|entry| entry.at));
         Ok(())
     }
 
@@ -147,7 +173,8 @@ impl Reader {
         let (author, then) = (&event.pubkey, event.created_at);
         let note = unwrap_chat_message(&chat.conversation, author, &speakers, event, then)?;
         let what = if note.sender == chat.trade_key {
-            What::Wrote(chat.party, note.content)
+            let receipt = Receipt::in_message(&note.content);
+            receipt.map_or(What::Wrote(chat.party, note.content), What::Attached)
         } else {
             let lines = self.wording.lines_of(&note.content);
             What::Sent(Sent { to: To::Party(chat.party), text: note.content, lines })
@@ -207,8 +234,23 @@ impl fmt::Display for Entry {
             What::TakenOver => write!(f, "a human takes it"),
             What::Wrote(party, text) => write!(f, "the {party} writes “{text}”"),
             What::Sent(sent) => write!(f, "{sent}"),
+            What::Attached(receipt) => write!(f, "the buyer sends {receipt:?}"),
+            What::Alerted(alert) => write!(f, "{alert}"),
         }
     }
+}
+
+impl fmt::Display for Alert {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the alert `{}` ({})", self.subject, self.id)
+    }
+}
+
+fn alert(body: &str) -> Option<(Uuid, Alert)> {
+    let body: serde_json::Value = serde_json::from_str(body).ok()?;
+    let key = |name: &str| Some(body.get(name)?.as_str()?.to_owned());
+    let (id, subject, text) = (key("id")?, key("subject")?, key("text")?);
+    Some((key("dispute_id")?.parse().ok()?, Alert { id, subject, reason: key("reason"), text }))
 }
 
 fn direct_message(to: To, message: MessageKind) -> anyhow::Result<(Uuid, What)> {

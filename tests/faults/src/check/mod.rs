@@ -1,6 +1,8 @@
 //! The checker: what one dispute's story shows to have gone wrong.
 
+mod alerts;
 mod owed;
+mod receipts;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +26,8 @@ pub(crate) enum Breach {
     Doubled,
     OutOfOrder,
     Illegal,
+    /// An alert, or the reading of a receipt, says what is not so.
+    Wrong,
     TalkAfterTheEnd,
 }
 
@@ -42,6 +46,10 @@ enum Stage {
 }
 
 pub(crate) fn check(story: &[Entry]) -> Vec<Finding> {
+    [messages(story), receipts::check(story), alerts::check(story)].concat()
+}
+
+fn messages(story: &[Entry]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut found = |breach, details: Vec<String>| {
         findings.extend(details.into_iter().map(|detail| (breach, detail)));
@@ -165,6 +173,15 @@ fn late_talk(story: &[Entry]) -> Vec<String> {
 
 fn channel(story: &[Entry], to: To) -> impl Iterator<Item = (&Entry, &Sent)> {
     story.iter().filter_map(move |entry| Some((entry, entry.sent().filter(|sent| sent.to == to)?)))
+}
+
+fn ending(story: &[Entry]) -> Option<&str> {
+    story.iter().find_map(|entry| match &entry.what {
+        What::Revised(status) if status != "initiated" && status != "in-progress" => {
+            Some(&**status)
+        }
+        _ => None,
+    })
 }
 
 /// The solver's subjects that an observer gets too.

@@ -2,7 +2,7 @@
 
 use tregua_domain::{Line, Party};
 
-use super::{Said, channel, for_observers};
+use super::{Said, channel, ending, for_observers};
 use crate::story::{Entry, To, What};
 
 pub(super) fn owed(story: &[Entry]) -> Vec<String> {
@@ -43,13 +43,4 @@ pub(super) fn owed(story: &[Entry]) -> Vec<String> {
         owe(false, "it is stuck before any guidance or handoff".into());
     }
     owed
-}
-
-fn ending(story: &[Entry]) -> Option<&str> {
-    story.iter().find_map(|entry| match &entry.what {
-        What::Revised(status) if status != "initiated" && status != "in-progress" => {
-            Some(&**status)
-        }
-        _ => None,
-    })
 }

@@ -4,8 +4,9 @@ use tregua_domain::Line::{self, *};
 use tregua_domain::Party::{self, Buyer, Seller};
 
 use super::Breach::{self, *};
-use super::check;
-use crate::story::{Entry, Sent, Story, To, What};
+use super::{check, messages};
+use crate::receipt::Receipt;
+use crate::story::{Alert, Entry, Sent, Story, To, What};
 
 const TRANSCRIPT: &str = "transcript (3 messages)\n#3 14:05 buyer: a human, please";
 
@@ -64,7 +65,7 @@ fn then(events: Vec<What>, more: impl IntoIterator<Item = What>) -> Story {
 }
 
 fn breaches(story: &[Entry]) -> Vec<Breach> {
-    let mut breaches: Vec<_> = check(story).into_iter().map(|(breach, _)| breach).collect();
+    let mut breaches: Vec<_> = messages(story).into_iter().map(|(breach, _)| breach).collect();
     breaches.dedup();
     breaches
 }
@@ -74,7 +75,7 @@ fn sound_stories_pass() {
     let released = then(greeted(), [revised("released"), told("resolved: released\nDone.")]);
     let unseen = story(vec![revised("initiated"), revised("released")]);
     for story in [story(handed_off()), story(taken_over()), released, unseen] {
-        assert_eq!(check(&story), []);
+        assert_eq!(messages(&story), []);
     }
 }
 
@@ -99,7 +100,7 @@ fn any_missing_message_to_a_solver_or_about_the_handoff_is_found() {
         if matches!(what, What::Sent(sent) if !is_greeting(sent)) {
             let mut cut = whole.clone();
             cut.remove(index);
-            assert_ne!(check(&story(cut)), [], "without {what:?}");
+            assert_ne!(messages(&story(cut)), [], "without {what:?}");
         }
     }
 }
@@ -173,7 +174,77 @@ fn a_second_take_before_a_reminder_passes_unless_it_is_reported_as_a_takeover() 
     let retaken =
         [greeted(), vec![What::Took, revised("in-progress"), said(Seller, &[Reminder])]].concat();
     let ending = [revised("released"), told("resolved: released\nDone.")];
-    assert_eq!(check(&then(retaken.clone(), ending.clone())), []);
+    assert_eq!(messages(&then(retaken.clone(), ending.clone())), []);
     let mistaken = [told("taken\nA solver has it.")].into_iter().chain(ending);
     assert_eq!(breaches(&then(retaken, mistaken)), [Illegal]);
+}
+
+fn alert(id: &str, subject: &str, reason: Option<&str>, text: &str) -> What {
+    let (id, subject, text) = (id.into(), subject.into(), text.into());
+    What::Alerted(Alert { id, subject, reason: reason.map(Into::into), text })
+}
+
+fn call(id: &str) -> What {
+    alert(id, "handed_off", Some("human_requested"), "A dispute needs a solver")
+}
+
+/// The whole checker's verdict on a handoff, with the first alert and then `more`.
+fn verdict(more: &[What]) -> Vec<Breach> {
+    let events = [&handed_off()[..], &[alert("1", "new", None, "A new dispute")], more].concat();
+    check(&story(events)).into_iter().map(|(breach, _)| breach).collect()
+}
+
+#[test]
+fn an_alert_is_lost_unless_the_dispute_has_moved_on() {
+    assert_eq!(verdict(&[call("2")]), []);
+    assert_eq!(verdict(&[]), [Lost]);
+    let mut ended = vec![revised("released"), told("resolved: released\nDone.")];
+    assert_eq!(verdict(&ended), [Lost]);
+    ended.push(alert("3", "resolved", None, "It has ended"));
+    assert_eq!(verdict(&ended), []);
+}
+
+#[test]
+fn an_alert_may_come_again_only_under_its_id_and_only_a_few_times() {
+    assert_eq!(verdict(&[call("2"), call("2")]), []);
+    assert_eq!(verdict(&[call("2"), call("3")]), [Doubled]);
+    assert_eq!(verdict(&["2"; 4].map(call)), [Doubled]);
+}
+
+#[test]
+fn an_alert_that_is_untrue_or_quotes_a_party_is_wrong() {
+    assert_eq!(verdict(&[call("2"), alert("3", "taken", None, "A solver has it")]), [Wrong]);
+    assert_eq!(verdict(&[alert("2", "handed_off", Some("flood"), "Come")]), [Wrong]);
+    assert_eq!(verdict(&[alert("2", "handed_off", None, "“a human, please”")]), [Wrong]);
+}
+
+/// The verdict when the buyer sends a receipt for `amount`, and the solver then reads `lines`.
+fn with_receipt(amount: i64, lines: &[&str]) -> Vec<Breach> {
+    let receipt = What::Attached(Receipt { amount, reference: "ZL1".into() });
+    verdict(&[call("2"), receipt, told(&format!("proof update\n{}", lines.join("\n")))])
+}
+
+const WHOLE: &str = "The buyer's file #7: shows 25000.00, completed, ref. “ZL1”.";
+const SHORT: &str = "The buyer's file #7: shows 2500.00, completed, ref. “ZL1”.";
+const LEAD: &str = "Look into #7: The receipt's amount, 2500.00, is not the order's.";
+const UNREAD: &str = "The buyer's file #7: not checked.";
+
+#[test]
+fn a_receipt_is_lost_until_the_solver_has_its_reading_and_its_finding() {
+    assert_eq!(with_receipt(25_000, &[UNREAD, WHOLE]), []);
+    assert_eq!(with_receipt(2_500, &[SHORT, LEAD]), []);
+    assert_eq!(with_receipt(25_000, &[]), [Lost]);
+    assert_eq!(with_receipt(25_000, &[UNREAD]), [Lost]);
+    assert_eq!(with_receipt(2_500, &[SHORT]), [Lost]);
+}
+
+#[test]
+fn a_reading_or_a_finding_that_is_not_the_receipts_is_wrong() {
+    let reused = "Look into #7: The same file was sent in another dispute, 6f1c2d3e.";
+    let failed = "The buyer's file #7: could not be downloaded.";
+    for line in [SHORT, &WHOLE.replace("ZL1", "ZL2"), LEAD, reused, failed] {
+        assert_eq!(with_receipt(25_000, &[WHOLE, line]), [Wrong], "{line}");
+    }
+    assert_eq!(verdict(&[call("2"), told(&format!("proof update\n{WHOLE}"))]), [Wrong]);
+    assert_eq!(with_receipt(25_000, &[WHOLE, &WHOLE.replace("#7", "#8")]), [Doubled]);
 }
