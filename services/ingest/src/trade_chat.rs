@@ -12,13 +12,13 @@ use tregua_domain::trade_chat::TradeChat;
 use tregua_mostro::TradeChatKey;
 
 use crate::Ingest;
-use crate::relay::Reader;
+use crate::relay::{Most, Reader};
 
 /// For the relays and the decrypting together. It is within the time that session waits.
 const TIME_LIMIT: Duration = Duration::from_secs(4);
 
-/// About the most events that are read from one relay, the newest first.
-const MOST_EVENTS: usize = 2000;
+/// What is read from one relay, the newest first.
+const MOST: Most = Most { events: 2000, bytes: 8 << 20 };
 
 impl Ingest {
     /// A key that opens nothing gives an empty chat. It fails if no relay answers.
@@ -29,7 +29,7 @@ impl Ingest {
         let ChatRequest { key, trade_keys, .. } = asked.body;
         let Some(key) = &TradeChatKey::parse(&key) else { return Ok(TradeChat::default()) };
         let read = |reader: Arc<Reader>| async move {
-            let (events, is_partial) = reader.newest(key.filter(), MOST_EVENTS).await.ok()?;
+            let (events, is_partial) = reader.newest(key.filter(), MOST).await.ok()?;
             let (mut chat, mut lines) = (TradeChat::default(), Vec::new());
             for event in &events {
                 lines.extend(key.open(event, trade_keys));

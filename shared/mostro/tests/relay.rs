@@ -38,10 +38,9 @@ async fn a_slow_reader_loses_nothing_of_a_burst() {
     let connection = Connection::open(relay.url(), &keys).await.unwrap();
     let (live, mut events) = mpsc::channel(1);
     let _open = connection.subscribe(&[Filter::new().kind(Kind::TextNote)], &live).await.unwrap();
-    let mut note = EventBuilder::new(Kind::TextNote, "").finalize(&keys).unwrap();
     for number in 0..5_000 {
-        note.content = number.to_string();
-        relay.inject(note.clone());
+        relay
+            .inject(EventBuilder::new(Kind::TextNote, number.to_string()).finalize(&keys).unwrap());
     }
     for number in 0..5_000 {
         let event = timeout(PATIENCE, events.recv()).await.unwrap().unwrap();

@@ -13,16 +13,16 @@ use tregua_domain::{DisputeId, Input, Status};
 use tregua_mostro::relay::RelayError;
 use tregua_mostro::{DISPUTE, ORDER, chat_filter};
 
-use super::Follower;
 use super::seen::Seen;
+use super::{Follower, Most};
 use crate::lock;
 use crate::outbox::Receipt;
 
 const PERIOD: Duration = Duration::from_mins(5);
 
 /// Bounds on one read, against a relay that invents events and a party who floods.
-const MOST_FROM_THE_NODE: usize = 200_000;
-const MOST_IN_A_CHANNEL: usize = 4 * MAX_PARTY_MESSAGES;
+const MOST_FROM_THE_NODE: Most = Most { events: 200_000, bytes: 64 << 20 };
+const MOST_IN_A_CHANNEL: Most = Most { events: 4 * MAX_PARTY_MESSAGES, bytes: 8 << 20 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {

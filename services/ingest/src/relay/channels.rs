@@ -11,10 +11,10 @@ use std::time::Duration;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::stream::{FuturesUnordered, TryStreamExt};
 use futures::{FutureExt, StreamExt};
-use nostr_sdk::prelude::{Event, PublicKey};
+use nostr_sdk::prelude::PublicKey;
 use tokio::time::sleep;
 use tregua_mostro::chat_filter;
-use tregua_mostro::relay::{RelayError, Subscription};
+use tregua_mostro::relay::{Page, RelayError, Subscription};
 
 use super::Follower;
 use super::reader::{PAGE, QUERY_WIDTH, oldest_first};
@@ -125,7 +125,7 @@ impl Groups<'_> {
         if self.follower.reader.may_be_cut(&stored) {
             let _ = self.unread.unbounded_send(authors.clone());
         } else {
-            self.follower.forward_stored(&oldest_first(stored)).await;
+            self.follower.forward_stored(&oldest_first(stored.events)).await;
         }
         self.open.push(Group { authors, subscription });
         Ok(())
@@ -148,7 +148,7 @@ impl Groups<'_> {
         &mut self,
         authors: &Authors,
         limit: usize,
-    ) -> Result<Option<(Vec<Event>, Subscription)>, RelayError> {
+    ) -> Result<Option<(Page, Subscription)>, RelayError> {
         let Follower { ingest, reader, live, .. } = self.follower;
         let filter = chat_filter(authors.iter().copied()).limit(limit);
         // Some relays meet a large frame with silence, or hang up. The next connection asks for less.
@@ -157,7 +157,7 @@ impl Groups<'_> {
         if authors.len() > QUERY_WIDTH {
             ingest.progress.update(url, |relay| before = Some(relay.width.replace(halved)));
         }
-        let answer = reader.connection.subscribe(&[filter], live).await;
+        let answer = reader.connection.subscribe_with_page(&[filter], live).await;
         if let Some(before) = before
             && !matches!(answer, Err(RelayError::Silent | RelayError::Disconnected))
         {

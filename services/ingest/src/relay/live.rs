@@ -7,7 +7,7 @@ use std::time::Duration;
 use nostr_sdk::prelude::{Event, PublicKey};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
-use tregua_mostro::relay::RelayError;
+use tregua_mostro::relay::{RelayError, footprint};
 
 use super::Follower;
 
@@ -18,6 +18,7 @@ const SPACING: Duration = Duration::from_millis(50);
 /// An event that would wait longer, or among more, is left on the relay for the next read.
 const LONGEST_HOLD: Duration = Duration::from_secs(25);
 const MOST_HELD: usize = 2_000;
+const MOST_HELD_BYTES: usize = 4 << 20;
 
 /// A leaky bucket for each author.
 #[derive(Default)]
@@ -26,6 +27,7 @@ struct Throttle {
     empty_at: HashMap<PublicKey, Instant>,
     /// By release time, then by arrival.
     held: BTreeMap<(Instant, u64), Event>,
+    held_bytes: usize,
     arrivals: u64,
 }
 
@@ -67,19 +69,23 @@ impl Throttle {
         let empty_at = self.empty_at.entry(event.pubkey).or_insert(now);
         let level = empty_at.duration_since(now) + SPACING;
         let hold = level.saturating_sub(SPACING * BURST);
-        if hold > LONGEST_HOLD || (!hold.is_zero() && self.held.len() >= MOST_HELD) {
+        let is_full = self.held.len() >= MOST_HELD || self.held_bytes >= MOST_HELD_BYTES;
+        if hold > LONGEST_HOLD || (!hold.is_zero() && is_full) {
             return None;
         }
         *empty_at = now + level;
         if hold.is_zero() {
             return Some(event);
         }
+        self.held_bytes += footprint(&event);
         self.held.insert((now + hold, self.arrivals), event);
         None
     }
 
     fn release(&mut self, now: Instant) -> Option<Event> {
-        self.held.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
+        let event = self.held.first_entry().filter(|first| first.key().0 <= now)?.remove();
+        self.held_bytes -= footprint(&event);
+        Some(event)
     }
 
     async fn next_due(&self) {

@@ -15,12 +15,12 @@ use tregua_domain::{DisputeId, Input};
 use tregua_mostro::relay::{Connection, RelayError, Subscription};
 use tregua_mostro::{DISPUTE, ORDER, Rejected};
 
-pub(crate) use self::reader::Reader;
+pub(crate) use self::reader::{Most, Reader};
 use self::seen::Seen;
 use crate::{Ingest, lock};
 
 /// Live events that wait to be decoded, before the socket is left unread.
-const LIVE_BUFFER: usize = 256;
+const LIVE_BUFFER: usize = 64;
 
 /// The newest orders are read at once: a dispute is most likely about one of them.
 const RECENT_ORDERS: usize = 500;

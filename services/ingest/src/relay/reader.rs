@@ -1,13 +1,13 @@
 //! Reads all that a relay holds for a filter, although the relay caps filters and results.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use nostr_sdk::prelude::{Event, Filter, SingleLetterTag, Timestamp};
+use nostr_sdk::prelude::{Event, EventId, Filter, SingleLetterTag, Timestamp};
 use tokio::sync::{Notify, Semaphore};
 use tregua_domain::time::{backoff, jitter};
-use tregua_mostro::relay::{Connection, RelayError};
+use tregua_mostro::relay::{Connection, Page, RelayError, footprint, is_emptied};
 
 pub(super) const PAGE: usize = 500;
 
@@ -33,14 +33,32 @@ pub(crate) struct Reader {
     longest_page: AtomicUsize,
 }
 
+/// About the most that one read gathers for an author or an id. It takes the newest.
+#[derive(Clone, Copy)]
+pub(crate) struct Most {
+    pub(crate) events: usize,
+    pub(crate) bytes: usize,
+}
+
 /// A read in progress.
 pub(super) struct Read<'a> {
     reader: &'a Reader,
     parts: VecDeque<Filter>,
-    /// The most events to read for a part that cannot be split.
-    most: usize,
+    most: Most,
+    /// It has stopped at `most`.
+    is_full: bool,
     /// Some second holds a full page or more, and NIP-01 has no way to ask for the rest.
     pub(super) crowded: bool,
+}
+
+/// The pages of one author or id, without the copies and the emptied events.
+#[derive(Default)]
+struct Gathered {
+    events: Vec<Event>,
+    ids: HashSet<EventId>,
+    bytes: usize,
+    /// Counts those that were left out too, so that a relay cannot page on for ever.
+    offered: usize,
 }
 
 impl Reader {
@@ -56,9 +74,13 @@ impl Reader {
 
     /// The newest events that match. There may be more.
     pub(crate) async fn page(&self, filter: Filter) -> Result<Vec<Event>, RelayError> {
+        Ok(self.query(filter).await?.events)
+    }
+
+    async fn query(&self, filter: Filter) -> Result<Page, RelayError> {
         let (_slot, filter) = (self.queries.acquire().await, filter.limit(PAGE));
         for failures in 0..RETRIES_FOR_A_SLOT {
-            match self.connection.fetch(filter.clone()).await {
+            match self.connection.fetch_page(filter.clone()).await {
                 Err(RelayError::TooManySubscriptions(_)) => self.squeezed.notify_one(),
                 page => return page,
             }
@@ -68,31 +90,30 @@ impl Reader {
             );
             tokio::time::sleep(pause).await;
         }
-        self.connection.fetch(filter).await
+        self.connection.fetch_page(filter).await
     }
 
-    /// About the newest `most` events of a filter with no authors, oldest first, and whether the
+    /// The newest events of a filter with no authors, oldest first, and whether the
     /// relay may hold more.
     pub(crate) async fn newest(
         &self,
         filter: Filter,
-        most: usize,
+        most: Most,
     ) -> Result<(Vec<Event>, bool), RelayError> {
         let mut read = self.read(filter, most);
         let events = read.next().await?.unwrap_or_default();
-        let has_more = read.crowded || events.len() >= most;
-        Ok((events, has_more))
+        Ok((events, read.crowded || read.is_full))
     }
 
-    pub(super) fn read(&self, filter: Filter, most: usize) -> Read<'_> {
-        Read { reader: self, parts: [filter].into(), most, crowded: false }
+    pub(super) fn read(&self, filter: Filter, most: Most) -> Read<'_> {
+        Read { reader: self, parts: [filter].into(), most, is_full: false, crowded: false }
     }
 
     /// Relays do not say when they cut a page at their limit. A page that is shorter than an
     /// earlier one must be under that limit.
-    pub(super) fn may_be_cut(&self, page: &[Event]) -> bool {
-        let length = page.len().min(PAGE);
-        length >= self.longest_page.fetch_max(length, Ordering::Relaxed)
+    pub(super) fn may_be_cut(&self, page: &Page) -> bool {
+        let length = page.events.len().min(PAGE);
+        length >= self.longest_page.fetch_max(length, Ordering::Relaxed) || page.is_cut()
     }
 
     pub(super) fn width(&self) -> usize {
@@ -114,9 +135,9 @@ impl Read<'_> {
         while let Some(filter) = self.parts.pop_front() {
             let values = values(&filter);
             if values <= self.reader.width().min(QUERY_WIDTH) {
-                match self.reader.page(filter.clone()).await {
+                match self.reader.query(filter.clone()).await {
                     Ok(page) if !self.reader.may_be_cut(&page) => {
-                        return Ok(Some(oldest_first(page)));
+                        return Ok(Some(oldest_first(page.events)));
                     }
                     Ok(page) if values <= 1 => return self.page_back(filter, page).await.map(Some),
                     Ok(_) => {}
@@ -132,26 +153,43 @@ impl Read<'_> {
     async fn page_back(
         &mut self,
         filter: Filter,
-        mut page: Vec<Event>,
+        mut page: Page,
     ) -> Result<Vec<Event>, RelayError> {
-        let mut found = Vec::new();
-        while self.reader.may_be_cut(&page) && found.len() < self.most {
-            let Some(oldest) = page.iter().map(|event| event.created_at).min() else { break };
+        let mut found = Gathered::default();
+        while self.reader.may_be_cut(&page) {
+            if found.offered >= self.most.events || found.bytes >= self.most.bytes {
+                self.is_full = true;
+                break;
+            }
+            let dates = || page.events.iter().map(|event| event.created_at);
+            let Some(oldest) = dates().min() else { break };
             // The page may end within its oldest second, so the next one starts with that second.
-            let until = if page.iter().any(|event| event.created_at > oldest) {
-                page.retain(|event| event.created_at > oldest);
+            let until = if dates().any(|date| date > oldest) {
+                page.events.retain(|event| event.created_at > oldest);
                 oldest
             } else {
                 self.crowded = true;
                 let Some(earlier) = oldest.as_secs().checked_sub(1) else { break };
                 Timestamp::from_secs(earlier)
             };
-            found.append(&mut page);
-            page = self.reader.page(filter.clone().until(until)).await?;
-            page.retain(|event| event.created_at <= until);
+            found.add(page);
+            page = self.reader.query(filter.clone().until(until)).await?;
+            page.events.retain(|event| event.created_at <= until);
         }
-        found.append(&mut page);
-        Ok(oldest_first(found))
+        found.add(page);
+        Ok(oldest_first(found.events))
+    }
+}
+
+impl Gathered {
+    fn add(&mut self, page: Page) {
+        self.offered += page.events.len();
+        for event in page.events {
+            if !is_emptied(&event) && self.ids.insert(event.id) {
+                self.bytes += footprint(&event);
+                self.events.push(event);
+            }
+        }
     }
 }
 

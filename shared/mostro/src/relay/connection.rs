@@ -14,12 +14,17 @@ use tokio_util::sync::CancellationToken;
 use tregua_domain::time::{backoff, jitter};
 use tregua_domain::timings::PUBLISH_TIMEOUT;
 
-use super::RelayError;
 use super::routes::{Noticed, Routes};
 use super::socket::Socket;
+use super::{Page, RelayError};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const EOSE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A relay that owes an answer, and sends nothing at all for this long, is dropped. That holds even
+/// if the caller has stopped waiting. One who waits gets the [`EOSE_TIMEOUT`] first.
+const LONGEST_SILENCE: Duration = Duration::from_secs(22);
+const SILENCE_CHECK: Duration = Duration::from_secs(2);
 
 /// After a `NOTICE` that refuses some request, each has this long to show that it was not the one.
 const NOTICE_GRACE: Duration = Duration::from_secs(2);
@@ -29,7 +34,8 @@ const RETRIES: u32 = 15;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 
-/// Cheap to clone. Events come as the relay sent them: nothing here verifies them.
+/// Cheap to clone. A live event that is forged or oversized is dropped, and a stored one is
+/// [emptied](super::is_emptied).
 #[derive(Debug, Clone)]
 pub struct Connection {
     relay: Arc<Relay>,
@@ -65,6 +71,11 @@ impl Connection {
 
     /// One page of stored events. The relay may have cut it short without a word.
     pub async fn fetch(&self, filter: Filter) -> Result<Vec<Event>, RelayError> {
+        Ok(self.fetch_page(filter).await?.events)
+    }
+
+    /// As [`Connection::fetch`], and it tells whether we have cut the page ourselves.
+    pub async fn fetch_page(&self, filter: Filter) -> Result<Page, RelayError> {
         Ok(self.request(&[filter], None).await?.0)
     }
 
@@ -75,14 +86,25 @@ impl Connection {
         filters: &[Filter],
         live: &mpsc::Sender<Event>,
     ) -> Result<(Vec<Event>, Subscription), RelayError> {
+        let (page, subscription) = self.subscribe_with_page(filters, live).await?;
+        Ok((page.events, subscription))
+    }
+
+    /// As [`Connection::subscribe`], and it tells whether we have cut the page ourselves.
+    pub async fn subscribe_with_page(
+        &self,
+        filters: &[Filter],
+        live: &mpsc::Sender<Event>,
+    ) -> Result<(Page, Subscription), RelayError> {
         self.request(filters, Some(live)).await
     }
 
     /// Succeeds if the relay accepts the event, or has it already.
     pub async fn publish(&self, event: &Event) -> Result<(), RelayError> {
+        self.routes.asked();
         let sent = self.relay.send_event(event).ok_timeout(PUBLISH_TIMEOUT).into_future();
         match self.routes.lost.run_until_cancelled(sent).await {
-            None => Err(RelayError::Disconnected),
+            None => Err(self.routes.loss()),
             Some(Ok(_)) => Ok(()),
             Some(Err(error)) if error.kind() == ErrorKind::Timeout => Err(RelayError::Silent),
             Some(Err(error)) if error.to_string().starts_with("duplicate:") => Ok(()),
@@ -90,8 +112,14 @@ impl Connection {
         }
     }
 
-    pub(super) async fn lost(&self) {
-        self.routes.lost.cancelled().await;
+    /// Resolves when the connection has ended, or the relay has fallen silent.
+    pub(super) async fn lost(&self) -> RelayError {
+        while self.routes.silence() < LONGEST_SILENCE {
+            if timeout(SILENCE_CHECK, self.routes.lost.cancelled()).await.is_ok() {
+                return self.routes.loss();
+            }
+        }
+        RelayError::Silent
     }
 
     pub(super) fn close(&self) {
@@ -103,7 +131,7 @@ impl Connection {
         &self,
         filters: &[Filter],
         live: Option<&mpsc::Sender<Event>>,
-    ) -> Result<(Vec<Event>, Subscription), RelayError> {
+    ) -> Result<(Page, Subscription), RelayError> {
         for failures in 0..RETRIES {
             match self.request_once(filters, live).await {
                 Err(RelayError::RateLimited(_) | RelayError::AuthRequired(_)) => {
@@ -120,17 +148,19 @@ impl Connection {
         &self,
         filters: &[Filter],
         live: Option<&mpsc::Sender<Event>>,
-    ) -> Result<(Vec<Event>, Subscription), RelayError> {
+    ) -> Result<(Page, Subscription), RelayError> {
         let (id, noticed) = (SubscriptionId::generate(), Noticed::default());
-        let (mut stored, ended) = self.routes.add(id.clone(), live.cloned(), noticed.clone());
+        let (mut stored, ended) =
+            self.routes.add(id.clone(), filters, live.cloned(), noticed.clone());
         let subscription = Subscription {
             connection: self.clone(),
             id: id.clone(),
             ended,
             noticed: noticed.clone(),
         };
+        self.routes.asked();
         let request = self.relay.send_msg(ClientMessage::req(id.clone(), filters.to_vec()));
-        request.await.map_err(|_| RelayError::Disconnected)?;
+        request.await.map_err(|_| self.routes.loss())?;
         loop {
             let answer = timeout(EOSE_TIMEOUT, &mut stored);
             let answer = tokio::select! {
@@ -142,7 +172,7 @@ impl Connection {
                 Some(Ok(Ok(stored))) => return Ok((stored?, subscription)),
                 Some(Err(_)) if self.routes.is_held_up() => {}
                 Some(Err(_)) => return Err(RelayError::Silent),
-                Some(Ok(Err(_))) | None => return Err(RelayError::Disconnected),
+                Some(Ok(Err(_))) | None => return Err(self.routes.loss()),
             }
         }
     }
@@ -164,7 +194,7 @@ impl Subscription {
     pub async fn ended(&self) -> RelayError {
         self.ended.cancelled().await;
         match self.connection.routes.lost.is_cancelled() {
-            true => RelayError::Disconnected,
+            true => self.connection.routes.loss(),
             false => RelayError::Refused("it closed a live subscription".into()),
         }
     }

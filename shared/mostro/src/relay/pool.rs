@@ -187,7 +187,7 @@ impl Pool {
             RelayError::Disconnected
         };
         Err(tokio::select! {
-            () = connection.lost() => RelayError::Disconnected,
+            error = connection.lost() => error,
             error = subscription.ended() => error,
             error = follow => error,
             error = serve(connection.clone()) => error,

@@ -6,19 +6,16 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use nostr_sdk::prelude::{Event, RelayMessage, RelayUrl, SubscriptionId};
+use nostr_sdk::prelude::{Event, Filter, RelayMessage, RelayUrl, SubscriptionId};
 use tokio::sync::{SetOnce, mpsc, oneshot};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::RelayError;
 use super::error::shown;
-
-/// The largest event that we read: twice the largest that NIP-44 can make.
-const MAX_EVENT_BYTES: usize = 192 << 10;
-
-/// The most stored events kept for one request: several times what we ever ask for.
-const MAX_STORED: usize = 5_000;
+use super::screen::{Arrival, Authors, Frame, Screen, Verdict};
+use super::{Page, RelayError};
 
 /// The first live subscriptions follow the node. Any relay has room for this many.
 const ALWAYS_GRANTED: usize = 2;
@@ -26,7 +23,7 @@ const ALWAYS_GRANTED: usize = 2;
 /// How many different notices of one connection are logged, and how many answers are remembered.
 const MAX_REMEMBERED: usize = 32;
 
-pub(super) type Stored = Result<Vec<Event>, RelayError>;
+pub(super) type Stored = Result<Page, RelayError>;
 
 /// The relay's words, once a `NOTICE` may have refused the request.
 pub(super) type Noticed = Arc<SetOnce<RelayError>>;
@@ -36,7 +33,12 @@ pub(super) struct Routes {
     url: RelayUrl,
     /// Cancelled when the connection ends.
     pub(super) lost: CancellationToken,
+    /// Set if we ended it, for what the relay sent.
+    fault: SetOnce<RelayError>,
     routes: Mutex<HashMap<SubscriptionId, Route>>,
+    screen: Screen,
+    /// When we first asked something of the relay after its last frame.
+    asked_at: Mutex<Option<Instant>>,
     held_up: AtomicBool,
     /// The latest requests to get their `EOSE`, newest first.
     answered: Mutex<VecDeque<SubscriptionId>>,
@@ -46,7 +48,8 @@ pub(super) struct Routes {
 #[derive(Debug)]
 struct Route {
     /// Until `EOSE`.
-    stored: Option<(Vec<Event>, oneshot::Sender<Stored>)>,
+    stored: Option<(Page, oneshot::Sender<Stored>)>,
+    authors: Authors,
     live: Option<mpsc::Sender<Event>>,
     ended: CancellationToken,
     noticed: Noticed,
@@ -58,7 +61,10 @@ impl Routes {
         Routes {
             url,
             lost: CancellationToken::new(),
+            fault: SetOnce::new(),
             routes: Mutex::default(),
+            screen: Screen::default(),
+            asked_at: Mutex::default(),
             held_up: AtomicBool::new(false),
             answered: Mutex::default(),
             logged: Mutex::default(),
@@ -69,16 +75,18 @@ impl Routes {
     pub(super) fn add(
         &self,
         id: SubscriptionId,
+        filters: &[Filter],
         live: Option<mpsc::Sender<Event>>,
         noticed: Noticed,
     ) -> (oneshot::Receiver<Stored>, CancellationToken) {
         let ((reply, stored), ended) = (oneshot::channel(), self.lost.child_token());
         let mut routes = self.routes();
         let open = routes.values().filter(|route| route.live.is_some()).count();
-        let (waiting, may_be_excess) = (Some((Vec::new(), reply)), open >= ALWAYS_GRANTED);
+        let (waiting, may_be_excess) = (Some((Page::default(), reply)), open >= ALWAYS_GRANTED);
+        let authors = Authors::of(filters);
         routes.insert(
             id,
-            Route { stored: waiting, live, ended: ended.clone(), noticed, may_be_excess },
+            Route { stored: waiting, authors, live, ended: ended.clone(), noticed, may_be_excess },
         );
         (stored, ended)
     }
@@ -91,7 +99,10 @@ impl Routes {
     /// Whether some stored event has come for a request that still waits for its `EOSE`.
     pub(super) fn is_being_served(&self, id: &SubscriptionId) -> bool {
         let routes = self.routes();
-        routes.get(id).and_then(|route| route.stored.as_ref()).is_some_and(|it| !it.0.is_empty())
+        routes
+            .get(id)
+            .and_then(|route| route.stored.as_ref())
+            .is_some_and(|it| !it.0.events.is_empty())
     }
 
     /// Whether the socket waits for one of our readers, so that silence is not the relay's fault.
@@ -99,40 +110,63 @@ impl Routes {
         self.held_up.load(Ordering::Relaxed)
     }
 
-    /// False for a frame that is not about a subscription.
+    /// Notes that the relay owes us an answer.
+    pub(super) fn asked(&self) {
+        lock(&self.asked_at).get_or_insert_with(Instant::now);
+    }
+
+    /// Notes that some frame has come.
+    pub(super) fn heard(&self) {
+        *lock(&self.asked_at) = None;
+    }
+
+    /// How long the relay has owed an answer, and sent nothing at all.
+    pub(super) fn silence(&self) -> Duration {
+        let asked_at = lock(&self.asked_at).filter(|_| !self.is_held_up());
+        asked_at.map_or(Duration::ZERO, |at| at.elapsed())
+    }
+
+    /// Ends the connection for what the relay has sent.
+    pub(super) fn refuse(&self, cause: &str) {
+        let _ = self.fault.set(RelayError::Refused(cause.into()));
+        self.lost.cancel();
+    }
+
+    /// Why the connection has ended.
+    pub(super) fn loss(&self) -> RelayError {
+        self.fault.get().cloned().unwrap_or(RelayError::Disconnected)
+    }
+
+    /// False for a message that is not about a subscription.
     pub(super) async fn take(&self, frame: &str) -> bool {
-        match RelayMessage::from_json(frame) {
-            Ok(RelayMessage::Event { subscription_id, event }) => {
-                let mut event = event.into_owned();
-                if frame.len() > MAX_EVENT_BYTES {
-                    // An oversized event is emptied and not dropped. It then fails verification,
-                    // but the reader can still tell that the page was full.
-                    (event.content, event.tags) = Default::default();
-                }
-                if let Some((live, event)) = self.store(&subscription_id, event) {
+        match Frame::parse(frame) {
+            Frame::Event(id, arrival) => {
+                if let Some((live, event)) = self.store(&id, *arrival) {
                     self.held_up.store(true, Ordering::Relaxed);
                     let _ = live.send(event).await;
+                    self.heard();
                     self.held_up.store(false, Ordering::Relaxed);
                 }
             }
-            Ok(RelayMessage::EndOfStoredEvents(id)) => {
+            Frame::Other(RelayMessage::EndOfStoredEvents(id)) => {
                 let stored = self.routes().get_mut(&id).and_then(|route| route.stored.take());
-                if let Some((events, reply)) = stored {
-                    let _ = reply.send(Ok(events));
+                if let Some((page, reply)) = stored {
+                    let _ = reply.send(Ok(page));
                 }
                 let mut answered = lock(&self.answered);
                 answered.truncate(MAX_REMEMBERED);
                 answered.push_front(id.into_owned());
             }
-            Ok(RelayMessage::Closed { subscription_id, message }) => {
+            Frame::Other(RelayMessage::Closed { subscription_id, message }) => {
                 let Some(route) = self.routes().remove(&subscription_id) else { return true };
                 if let Some((_, reply)) = route.stored {
                     let _ = reply.send(Err(RelayError::refusal(&message)));
                 }
                 route.ended.cancel();
             }
-            Ok(RelayMessage::Notice(text)) => self.notice(&text),
-            _ => return false,
+            Frame::Other(RelayMessage::Notice(text)) => self.notice(&text),
+            Frame::Other(_) => return false,
+            Frame::Unreadable => {}
         }
         true
     }
@@ -146,7 +180,7 @@ impl Routes {
         // strfry serves an excess subscription's stored events first, and refuses it after `EOSE`.
         let last = if is_full { lock(&self.answered).pop_front() } else { None };
         for (id, route) in self.routes().iter_mut() {
-            if route.stored.as_ref().is_some_and(|(events, _)| events.is_empty()) {
+            if route.stored.as_ref().is_some_and(|(page, _)| page.events.is_empty()) {
                 match route.stored.take_if(|_| is_full) {
                     Some((_, reply)) => drop(reply.send(Err(refusal.clone()))),
                     None => drop(route.noticed.set(refusal.clone())),
@@ -171,15 +205,23 @@ impl Routes {
         }
     }
 
-    /// Keeps a stored event. A live one is returned, with where it should go.
-    fn store(&self, id: &SubscriptionId, event: Event) -> Option<(mpsc::Sender<Event>, Event)> {
+    /// Keeps a stored event. A sound live one is returned, with where it should go.
+    fn store(
+        &self,
+        id: &SubscriptionId,
+        mut arrival: Arrival,
+    ) -> Option<(mpsc::Sender<Event>, Event)> {
+        let is_asked_for = self.routes().get(id)?.authors.include(&arrival.event.pubkey);
+        let verdict = self.screen.judge(&mut arrival, is_asked_for);
+        if self.screen.has_had_enough() {
+            self.refuse("it answers with forged events");
+        }
         let mut routes = self.routes();
         let route = routes.get_mut(id)?;
-        let Some((events, _)) = &mut route.stored else {
-            return Some((route.live.clone()?, event));
-        };
-        if events.len() < MAX_STORED {
-            events.push(event);
+        match (&mut route.stored, verdict) {
+            (Some((page, _)), _) => page.push(arrival.event),
+            (None, Verdict::Sound) => return Some((route.live.clone()?, arrival.event)),
+            (None, Verdict::Oversized | Verdict::Forged) => {}
         }
         None
     }
