@@ -9,6 +9,7 @@ mod http;
 mod listen;
 mod reload;
 mod roles;
+mod server;
 mod service;
 
 use std::process::ExitCode;

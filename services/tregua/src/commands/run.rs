@@ -51,9 +51,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let listener = listener.with_context(|| listen::cannot_listen(address))?;
     let names: Vec<_> = roles.iter().map(Role::to_string).collect();
     tracing::info!(roles = %names.join(","), "listening on http://{}", listener.local_addr()?);
-    tokio::spawn(
-        axum::serve(listener, http::routes(service.health.clone(), console)).into_future(),
-    );
+    tokio::spawn(crate::server::serve(listener, http::routes(service.health.clone(), console)));
     tokio::spawn(reload::at_each(hangups, file, roles, service.reloads.clone()));
 
     let until = async {

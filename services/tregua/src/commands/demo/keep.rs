@@ -13,8 +13,8 @@ use tregua_sim::{Blossom, Dispute, Trade, World};
 
 use super::screen;
 use super::stories::{self, trade};
-use crate::http;
 use crate::service::Health;
+use crate::{http, server};
 
 pub(super) const TOKEN_VARIABLE: &str = "TREGUA_CONSOLE_TOKEN";
 
@@ -52,7 +52,7 @@ impl Showroom {
         tokio::try_join!(receipt(world, blossom), fraud(world), quiet(world), taken(world))?;
         println!("Console: {}\nToken:   {}\n\nCtrl-C stops the demo.", self.url, self.token);
         let routes = http::routes(health, Some(Console::from_config(config)?));
-        Ok(axum::serve(self.listener, routes).await?)
+        match server::serve(self.listener, routes).await {}
     }
 }
 
