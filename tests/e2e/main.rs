@@ -4,6 +4,8 @@
 
 mod alerts;
 mod backup;
+mod bad_relays;
+mod broken_workers;
 mod browser;
 mod bus;
 mod captures;
@@ -22,6 +24,7 @@ mod faults;
 mod import;
 mod limits;
 mod logins;
+mod nats_users;
 mod observing;
 mod operators;
 mod parsers;
@@ -34,6 +37,7 @@ mod restore;
 mod retention;
 mod rig;
 mod security;
+mod slow_clients;
 mod takes;
 mod upgrade;
 mod writer;

@@ -97,8 +97,16 @@ impl Process {
             .unwrap_or_else(|_| panic!("/readyz never gave {status}"))
     }
 
+    pub(crate) fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub(crate) fn pid(&self) -> i32 {
+        self.child.id().unwrap().cast_signed()
+    }
+
     pub(crate) fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
+        kill(Pid::from_raw(self.pid()), signal).unwrap();
     }
 
     /// Returns once the process has ended and its log is complete.

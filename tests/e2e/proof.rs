@@ -275,38 +275,10 @@ async fn files_that_a_reader_had_no_tool_for_are_read_once_one_has() {
 #[cfg(not(feature = "containers"))]
 #[tokio::test(flavor = "multi_thread")]
 async fn under_the_nats_users_of_0_1_0_files_are_not_checked_until_a_reader_is_added() {
-    use nix::sys::signal::{Signal, kill};
-
     let mut site = Site::prepare().await;
-    let address = site.rig.nats.url().rsplit('@').next().unwrap().to_owned();
-    let url = |role: &str| format!("nats://{role}:test@{address}?role={role}");
-    let folder = site.rig.dir.path().join("nats");
-    let pid = nix::unistd::Pid::from_raw(site.rig.nats.pid().cast_signed());
-    let take_users = async |users: &str, newcomer: &str| {
-        let variables = users.split_whitespace().filter_map(|word| word.strip_prefix('$'));
-        let passwords: String = variables.map(|name| format!("{name}: test\n")).collect();
-        let (host, port) = address.split_once(':').unwrap();
-        let users = users.replace("authorization {", "authorization {\ntimeout: 30");
-        let config = format!(
-            "host: {host}\nport: {port}\njetstream {{ store_dir: {folder:?} }}\n{passwords}{users}"
-        );
-        std::fs::write(folder.join("nats.conf"), config).unwrap();
-        kill(pid, Signal::SIGHUP).unwrap();
-        let admitted = async {
-            while tregua_bus::Bus::visit(&url(newcomer)).await.is_err() {
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
-        };
-        tokio::time::timeout(tregua_sim::PATIENCE, admitted).await.expect("NATS to reload");
-    };
-    let run_as = async |rig: &mut Rig, role: &str| {
-        let process = Process::start(rig.run_command(role).env("TREGUA_NATS_URL", url(role))).await;
-        rig.processes.push(process);
-    };
-
-    take_users(include_str!("../fixtures/0.1.0/nats-users.conf"), "session").await;
+    site.rig.admit(crate::nats_users::OF_0_1_0, "session").await;
     for role in ["session", "ingest", "classifier", "reply-gate", "sender"] {
-        run_as(&mut site.rig, role).await;
+        site.rig.run_as(role).await;
     }
     let (first, second) = tokio::join!(site.dispute(), site.dispute());
     let file = receipt("185.00", "Liquidada", 0, "BNET7730418265");
@@ -319,8 +291,8 @@ async fn under_the_nats_users_of_0_1_0_files_are_not_checked_until_a_reader_is_a
     let log = site.rig.processes[0].log();
     assert!(!log.contains("tregua.jobs.read") && !log.contains("tregua.ask.reading"), "{log}");
 
-    take_users(include_str!("../../deploy/helm/tregua/files/nats-users.conf"), "reader").await;
-    run_as(&mut site.rig, "reader").await;
+    site.rig.admit(crate::nats_users::SHIPPED, "reader").await;
+    site.rig.run_as("reader").await;
     assert!(names(&site.read(&second, 1).await).contains(&"amount_differs"));
     let log = site.rig.processes.last().unwrap().log();
     assert!(!log.contains("Violation"), "{log}");

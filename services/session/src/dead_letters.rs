@@ -1,27 +1,63 @@
 //! Keeping a message that a worker could not handle, and telling its case.
+//!
+//! A letter may go back only to a queue that its sender could already reach or works itself.
+//! Otherwise a broken worker could have session publish any job for it.
 
 use std::sync::Arc;
 
-use tregua_bus::subjects::{DeadLetter, FETCH, INPUTS, READ, Unhandled};
-use tregua_bus::{Outcome, Received};
+use futures::future::try_join_all;
+use tokio_util::sync::CancellationToken;
+use tregua_bus::subjects::{DeadLetter, FETCH, INPUTS, READ, UNHANDLED_BY, Unhandled};
+use tregua_bus::{BusError, Failure, Outcome, Received};
 use tregua_domain::{DisputeId, Input};
 
 use crate::apply::Cases;
 use crate::{failure, parked};
 
+/// Takes each role's letters, on the subject that is that role's alone.
+pub(crate) async fn answer(cases: &Cases, stop: &CancellationToken) -> Result<(), BusError> {
+    let answers = UNHANDLED_BY.iter().map(|(role, question)| {
+        cases.bus.answer(question, stop, move |asked: Received<Unhandled>| async move {
+            if !asked.body.letter.is_work_of(role) {
+                tracing::error!(role, "refused a letter that names another role's queue");
+                return Err(Failure::GiveUp(format!("the {role} does not work that queue")));
+            }
+            take_trusted(cases, asked).await
+        })
+    });
+    try_join_all(answers).await.map(drop)
+}
+
+/// Takes a letter from `tregua.dead`. Whoever may publish there may publish inputs too, so a letter
+/// that holds an input gains them nothing. Any other is kept, and never queued again.
 pub(crate) async fn take(cases: Arc<Cases>, message: Received<Unhandled>) -> Outcome {
+    if message.body.letter.subject == INPUTS.route.subject {
+        return take_trusted(&cases, message).await;
+    }
+    let (dispute, letter) = (message.dispute, &message.body.letter);
+    let DeadLetter { subject, cause, payload } = letter;
+    cases.store.keep_dead_letter(dispute, subject, cause, payload).await.map_err(failure)?;
+    tell_case(&cases, dispute, letter).await
+}
+
+async fn take_trusted(cases: &Cases, message: Received<Unhandled>) -> Outcome {
     match message.body.needs_newer {
-        true => parked::park(&cases, message.dispute, message.body.letter).await,
-        false => keep(&cases, message.dispute, &message.body.letter).await,
+        true => parked::park(cases, message.dispute, message.body.letter).await,
+        false => keep(cases, message.dispute, &message.body.letter).await,
     }
 }
 
-/// Either half may be repeated. The letter is kept first, in case the fault is in the case itself.
+/// For a trusted letter. Either half may be repeated. The letter is kept first, in case the fault
+/// is in the case itself.
 pub(crate) async fn keep(cases: &Cases, dispute: DisputeId, letter: &DeadLetter) -> Outcome {
     let DeadLetter { subject, cause, payload } = letter;
-    cases.store.keep_dead_letter(dispute, subject, cause, payload).await.map_err(failure)?;
+    cases.store.keep_trusted_letter(dispute, subject, cause, payload).await.map_err(failure)?;
+    tell_case(cases, dispute, letter).await
+}
+
+async fn tell_case(cases: &Cases, dispute: DisputeId, letter: &DeadLetter) -> Outcome {
     // No dispute waits on an attachment, and the console shows which are missing or unread.
-    if subject == FETCH.route.subject || subject == READ.route.subject {
+    if letter.subject == FETCH.route.subject || letter.subject == READ.route.subject {
         return Ok(());
     }
     match cases.apply(dispute, Input::DeadLettered).await {

@@ -111,6 +111,7 @@ pub async fn run_reloading(
             readings.boxed(),
             writes.boxed(),
             commands.boxed(),
+            dead_letters::answer(&cases, &stop).boxed(),
         ];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };

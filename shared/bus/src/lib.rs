@@ -11,6 +11,7 @@ mod lag;
 mod question;
 mod streams;
 pub mod subjects;
+mod unhandled;
 mod worker;
 
 pub use crate::connection::Bus;

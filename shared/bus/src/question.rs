@@ -70,9 +70,11 @@ impl Bus {
             let answer = answer.inspect_err(|failure| tregua_telemetry::fail_span(failure));
             let answer = answer.instrument(envelope::span(question.role, dispute, &request)).await;
             let answer = answer.map_err(|failure| failure.to_string());
+            // The asker chooses where the reply goes, and must not reach a queue with our rights.
+            let inbox = request.reply.filter(|subject| subject.starts_with("_INBOX."));
             // If the reply is lost, the asker times out and asks again.
             if let (Some(inbox), Ok(reply)) =
-                (request.reply, Outgoing::new(question.subject, dispute, &answer))
+                (inbox, Outgoing::new(question.subject, dispute, &answer))
             {
                 let _ = self.client.publish(inbox, reply.payload.into()).await;
             }

@@ -83,6 +83,16 @@ pub const COMMAND: Question<Command, bool> = Question::new("session", "tregua.as
 /// Session → sender: publish this answer to a command. It is not queued, so that no login link
 /// rests in NATS.
 pub const ANSWER: Question<AnswerJob, ()> = Question::new("sender", "tregua.ask.answer");
+/// A role → session: keep or park this job, which I cannot handle. Each role has a subject of its
+/// own, so that session knows who asks.
+pub const UNHANDLED_BY: &[(&str, Question<Unhandled, ()>)] = &[
+    ("ingest", Question::new("session", "tregua.ask.unhandled.ingest")),
+    ("classifier", Question::new("session", "tregua.ask.unhandled.classifier")),
+    ("reply-gate", Question::new("session", "tregua.ask.unhandled.reply-gate")),
+    ("writer", Question::new("session", "tregua.ask.unhandled.writer")),
+    ("reader", Question::new("session", "tregua.ask.unhandled.reader")),
+    ("sender", Question::new("session", "tregua.ask.unhandled.sender")),
+];
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {

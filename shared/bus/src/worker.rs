@@ -18,7 +18,7 @@ use tregua_domain::time::{backoff, jitter};
 use tregua_telemetry::metrics::{self, JobOutcome};
 
 use crate::streams::{self, ACK_WAIT};
-use crate::subjects::{DEAD, DeadLetter, Queue, Route, UNHANDLED, Unhandled};
+use crate::subjects::{DEAD, Queue, Route};
 use crate::{Bus, BusError, Received, crash_point, envelope};
 
 /// Each pull lasts a random part less. NATS serves the oldest pull first, so if pulls kept in step
@@ -117,6 +117,16 @@ impl Bus {
     ) where
         F: Future<Output = Outcome>,
     {
+        // Another queue's worker can have NATS deliver its pull to this queue's subject. The stream
+        // then stores the message, under the subject that it first had.
+        if message.subject.as_str() != route.subject {
+            tracing::error!(
+                queue = route.subject,
+                "dropped a message that was sent on another subject"
+            );
+            let _ = message.ack().await;
+            return;
+        }
         let (queue, began) = (envelope::short_name(route.subject), Instant::now());
         let span = envelope::span(route.role, envelope::dispute_of(&message.payload), &message);
         let attempt = note_delivery(queue, &message, &span);
@@ -172,24 +182,6 @@ impl Bus {
             return Ok(());
         }
         self.pass_to_session(route, message, cause).await
-    }
-
-    /// Session keeps the message in PostgreSQL: parked, or as a dead letter.
-    async fn pass_to_session(&self, route: Route, message: &Message, cause: Failure) -> Outcome {
-        let dispute = envelope::dispute_of(&message.payload);
-        let payload = String::from_utf8_lossy(&message.payload).into_owned().into();
-        let letter =
-            DeadLetter { subject: route.subject.into(), cause: cause.to_string(), payload };
-        let unhandled = Unhandled { letter, needs_newer: cause.is_for_newer() };
-        match self.send(&UNHANDLED, dispute, &unhandled).await {
-            Err(BusError::TooLarge { limit, .. }) => {
-                let mut letter = unhandled.letter;
-                letter.payload = letter.payload.cut(limit / 8);
-                letter.cause.push_str(" (too large to keep whole)");
-                Ok(self.send(&DEAD, dispute, &letter).await?)
-            }
-            sent => Ok(sent?),
-        }
     }
 }
 

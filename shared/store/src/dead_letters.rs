@@ -29,17 +29,47 @@ impl Store {
         cause: &str,
         payload: &Words,
     ) -> Result<(), StoreError> {
+        self.keep_letter(dispute, subject, cause, payload, false).await
+    }
+
+    /// As [`Store::keep_dead_letter`], for a letter that may go back on the queue that it names.
+    pub async fn keep_trusted_letter(
+        &self,
+        dispute: DisputeId,
+        subject: &str,
+        cause: &str,
+        payload: &Words,
+    ) -> Result<(), StoreError> {
+        self.keep_letter(dispute, subject, cause, payload, true).await
+    }
+
+    async fn keep_letter(
+        &self,
+        dispute: DisputeId,
+        subject: &str,
+        cause: &str,
+        payload: &Words,
+        is_trusted: bool,
+    ) -> Result<(), StoreError> {
         sqlx::query(
-            "INSERT INTO dead_letters (dispute_id, subject, cause, payload) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (subject, md5(payload)) DO UPDATE SET cause = $3, at = now()",
+            "INSERT INTO dead_letters AS kept (dispute_id, subject, cause, payload, is_trusted)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (subject, md5(payload))
+             DO UPDATE SET cause = $3, at = now(), is_trusted = kept.is_trusted OR $5",
         )
         .bind(dispute.0)
         .bind(subject)
         .bind(cause)
         .bind(payload.as_str())
+        .bind(is_trusted)
         .execute(&self.pool)
         .await?;
         Ok(())
+    }
+
+    /// The ids of the letters that were kept as trusted.
+    pub async fn trusted_letters(&self) -> Result<Vec<i64>, StoreError> {
+        let ids = sqlx::query_scalar("SELECT id FROM dead_letters WHERE is_trusted");
+        Ok(ids.fetch_all(&self.pool).await?)
     }
 
     /// In the order in which they first failed.

@@ -1,8 +1,9 @@
 //! `tregua dead-letters`: the messages that a worker gave up on.
 
 use anstream::println;
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use serde_json::json;
+use tregua_bus::subjects::INPUTS;
 use tregua_bus::{Bus, Outgoing};
 use tregua_domain::{Time, Words};
 use tregua_store::{KeptLetter, Store};
@@ -35,6 +36,12 @@ enum Action {
         #[arg(long, conflicts_with = "ids")]
         all: bool,
     },
+    /// Delete them from the list
+    Drop {
+        /// The ids that the list shows
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<i64>,
+    },
 }
 
 pub(crate) async fn run(Options { action, installation, json }: Options) -> anyhow::Result<()> {
@@ -46,12 +53,20 @@ pub(crate) async fn run(Options { action, installation, json }: Options) -> anyh
             bail!("the database is empty; run `tregua migrate` or `tregua run` first");
         }
         let letters = store.dead_letters().await?;
+        let trusted = store.trusted_letters().await?;
+        // Whoever could send a letter that holds an input could have sent the input itself.
+        let may_retry = |letter: &KeptLetter| {
+            letter.subject == INPUTS.route.subject || trusted.contains(&letter.id)
+        };
         match action {
-            Action::List => list(&letters, json),
+            Action::List => list(&letters, may_retry, json),
             Action::Retry { ids, all } => {
                 let letters = if all { letters } else { named(letters, &ids)? };
-                retry(&letters, &store, &backing.bus().await?, json).await
+                let (letters, refused): (Vec<_>, Vec<_>) = letters.into_iter().partition(may_retry);
+                retry(&letters, &store, &backing.bus().await?, json).await?;
+                refuse(&refused)
             }
+            Action::Drop { ids } => delete(&named(letters, &ids)?, &store, json).await,
         }
     };
     let outcome = outcome.await;
@@ -60,12 +75,19 @@ pub(crate) async fn run(Options { action, installation, json }: Options) -> anyh
     outcome
 }
 
-fn list(letters: &[KeptLetter], json: bool) -> anyhow::Result<()> {
+fn list(
+    letters: &[KeptLetter],
+    may_retry: impl Fn(&KeptLetter) -> bool,
+    json: bool,
+) -> anyhow::Result<()> {
     let dispute = |letter: &KeptLetter| Some(letter.dispute_id).filter(|id| !id.is_nil());
     if json {
         let row = |letter @ KeptLetter { id, subject, cause, size, at, .. }: &KeptLetter| {
             let (at, dispute) = (Time::from(*at).to_string(), dispute(letter));
-            json!({"id": id, "at": at, "dispute": dispute, "subject": subject, "size": size, "cause": cause})
+            json!({
+                "id": id, "at": at, "dispute": dispute, "subject": subject, "size": size, "cause": cause,
+                "retryable": may_retry(letter),
+            })
         };
         return print_json(&json!({ "dead_letters": letters.iter().map(row).collect::<Vec<_>>() }));
     }
@@ -84,7 +106,7 @@ fn list(letters: &[KeptLetter], json: bool) -> anyhow::Result<()> {
             &Time::from(letter.at).date_and_clock(),
             &dispute(letter).map_or("-".into(), |id| id.to_string()),
             &letter.subject,
-            &letter.cause,
+            &format!("{}{}", if may_retry(letter) { "" } else { "(no retry) " }, letter.cause),
         ]);
     }
     Ok(())
@@ -115,5 +137,26 @@ async fn retry(letters: &[KeptLetter], store: &Store, bus: &Bus, json: bool) -> 
         return print_json(&json!({ "retried": retried }));
     }
     println!("Queued again: {}. One that fails again returns to the list.", retried.len());
+    Ok(())
+}
+
+fn refuse(letters: &[KeptLetter]) -> anyhow::Result<()> {
+    let ids = Vec::from_iter(letters.iter().map(|letter| letter.id.to_string())).join(" ");
+    ensure!(
+        letters.is_empty(),
+        "not retried, since any worker could have made them up: {ids}. Session issues a job again \
+         by itself while it is wanted. `tregua dead-letters drop {ids}` deletes them"
+    );
+    Ok(())
+}
+
+async fn delete(letters: &[KeptLetter], store: &Store, json: bool) -> anyhow::Result<()> {
+    for letter in letters {
+        store.drop_dead_letter(letter).await?;
+    }
+    if json {
+        return print_json(&json!({ "dropped": Vec::from_iter(letters.iter().map(|it| it.id)) }));
+    }
+    println!("Dropped: {}.", letters.len());
     Ok(())
 }
