@@ -1,4 +1,4 @@
-//! A Blossom server, to which traders upload their encrypted files: HTTPS on loopback.
+//! A Blossom server, to which traders upload their encrypted files over HTTPS.
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -41,9 +41,15 @@ struct Shelf {
 }
 
 impl Blossom {
+    /// On a free loopback port.
     pub async fn start() -> Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let (address, (tls, authority)) = (listener.local_addr()?, self_signed()?);
+        Self::start_on(([127, 0, 0, 1], 0).into()).await
+    }
+
+    /// Its certificate names this address, so clients must reach it by no other.
+    pub async fn start_on(address: SocketAddr) -> Result<Self> {
+        let listener = TcpListener::bind(address).await?;
+        let (address, (tls, authority)) = (listener.local_addr()?, self_signed(address.ip())?);
         let shelf = Arc::new(Shelf::default());
         let served = shelf.clone();
         let serving = tokio::spawn(async move {
@@ -54,7 +60,7 @@ impl Blossom {
         Ok(Self { address, authority, shelf, _serving: AbortOnDropHandle::new(serving) })
     }
 
-    /// `127.0.0.1:<port>`.
+    /// `<address>:<port>`.
     pub fn host(&self) -> String {
         self.address.to_string()
     }

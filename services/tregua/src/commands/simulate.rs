@@ -6,12 +6,13 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures::StreamExt;
 use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Kind, RelayUrl, Tag, Timestamp};
 use tokio::net::{TcpListener, TcpStream};
-use tregua_sim::{Dispute, Trade, World};
+use tregua_sim::{Blossom, Dispute, Dm, Trade, World};
 
+use super::demo::stories::send_receipt;
 use crate::exit::Usage;
 use crate::service::termination;
 
@@ -20,6 +21,12 @@ const MARK: &str = "# Written by `tregua simulate`.";
 
 /// On a slow machine new disputes wait, rather than pile up.
 const MOST_OPEN: usize = 8;
+
+/// With `--files`, the first of every so many disputes has a receipt.
+const RECEIPT_EVERY: usize = 10;
+
+/// Beside the config: the authority that signed the file server's certificate.
+const AUTHORITY: &str = "files-ca.pem";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -38,10 +45,21 @@ pub(crate) struct Options {
     /// The time between disputes
     #[arg(long, value_name = "DURATION", default_value = "5s")]
     every: humantime::Duration,
+    /// How long a trader or solver waits for a message, before the dispute counts as wrong
+    #[arg(long, value_name = "DURATION", default_value = "1m")]
+    patience: humantime::Duration,
+    /// Have some buyers send a receipt, served from this address. Tregua needs files-ca.pem, which
+    /// is written beside the config
+    #[arg(long, value_name = "ADDR")]
+    files: Option<SocketAddr>,
+    /// Tell traders of a dispute at once, as a real node does not. For a Tregua with no take_delay
+    #[arg(long)]
+    instant_notices: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
 enum Story {
+    SendsAReceipt,
     MoneyArrives,
     ClaimsConflict,
     AsksForAPerson,
@@ -51,16 +69,34 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     if Duration::from(options.every).is_zero() {
         bail!(Usage("--every must be more than 0s".into()));
     }
+    if options.files.is_some_and(|address| address.ip().is_unspecified()) {
+        bail!(Usage(
+            "--files must be the address that Tregua reaches, such as 10.0.0.5:7001".into()
+        ));
+    }
     refuse_real_settings(&options)?;
     let mut terminated = std::pin::pin!(termination()?);
     let world = World::start().await?;
+    if options.instant_notices {
+        world.node.set_notice_interval(Duration::ZERO);
+    }
     let url = match &options.url {
         Some(url) => url.clone(),
         None => RelayUrl::parse(&format!("ws://{}", options.listen))?,
     };
     announce(&world, &url)?;
+    let mut blossom = None;
+    if let Some(address) = options.files {
+        let started = Blossom::start_on(address).await;
+        let started = started.map_err(|error| match error {
+            tregua_sim::Error::Listen(cause) => anyhow!("cannot listen on {address}: {cause}"),
+            error => error.into(),
+        })?;
+        write(&options.config.with_file_name(AUTHORITY), started.authority())?;
+        blossom = Some(started);
+    }
     // Before the port opens, which is the sign that they are there.
-    write(&options.config, &config(&world, &url))?;
+    write(&options.config, &config(&world, &url, blossom.as_ref()))?;
     write(&options.key, &world.assistant.secret_key().to_secret_hex())?;
     let listener = TcpListener::bind(options.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", options.listen))?;
@@ -72,13 +108,16 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         () = &mut terminated => return Ok(()),
     }
     let stories = [Story::MoneyArrives, Story::ClaimsConflict, Story::AsksForAPerson];
-    let paced = futures::stream::iter(stories.into_iter().cycle()).then(async |story| {
+    let stories = stories.into_iter().cycle().enumerate().map(|(number, story)| {
+        if blossom.is_some() && number % RECEIPT_EVERY == 0 { Story::SendsAReceipt } else { story }
+    });
+    let paced = futures::stream::iter(stories).then(async |story| {
         tokio::time::sleep(options.every.into()).await;
         story
     });
     let endings = paced.take_until(terminated).map(async |story| {
         let dispute = world.node.open(story.trade())?;
-        let played = story.play(&world, &dispute).await;
+        let played = story.play(&world, blossom.as_ref(), &dispute, options.patience.into()).await;
         played.map(|()| (dispute.id, story)).with_context(|| format!("{} {story:?}", dispute.id))
     });
     let mut endings = std::pin::pin!(endings.buffer_unordered(MOST_OPEN));
@@ -103,7 +142,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 impl Story {
     fn trade(self) -> Trade {
         let currency = match self {
-            Story::MoneyArrives => "ARS",
+            Story::MoneyArrives | Story::SendsAReceipt => "ARS",
             Story::ClaimsConflict => "BRL",
             Story::AsksForAPerson => "USD",
         };
@@ -111,9 +150,27 @@ impl Story {
     }
 
     /// Fails unless the solver is told the outcome that the story calls for, and nothing comes twice.
-    async fn play(self, world: &World, dispute: &Dispute) -> anyhow::Result<()> {
+    async fn play(
+        self,
+        world: &World,
+        blossom: Option<&Blossom>,
+        dispute: &Dispute,
+        patience: Duration,
+    ) -> anyhow::Result<()> {
         let (buyer, seller) = (&dispute.buyer, &dispute.seller);
-        let both_hear = async || tokio::try_join!(buyer.next(), seller.next());
+        let both_hear =
+            async || tokio::try_join!(buyer.next_within(patience), seller.next_within(patience));
+        let solver_hears = async |subject: &str| {
+            let wanted =
+                |dm: &Dm| dm.dispute == Some(dispute.id) && dm.subject.starts_with(subject);
+            world.solver.wait_until(subject, patience, wanted).await.with_context(|| {
+                let received = world.solver.received(dispute.id).into_iter();
+                format!(
+                    "the solver got only {:?}",
+                    received.map(|dm| dm.subject).collect::<Vec<_>>()
+                )
+            })
+        };
         both_hear().await?;
         // A reference that two disputes shared would be a finding.
         let reference = 10_000_000_000 + dispute.id.as_u128() % 10_000_000_000;
@@ -134,19 +191,24 @@ impl Story {
                 seller.say("acabei de conferir o extrato e não caiu nada")?;
                 "handed off: conflicting_claims"
             }
+            Story::SendsAReceipt => {
+                send_receipt(buyer, blossom.context("there is no file server")?)?;
+                buyer.say("prefiero hablar con una persona, por favor")?;
+                "handed off: human_requested"
+            }
             Story::AsksForAPerson => {
                 buyer.say("I'd rather talk to a real person, please")?;
                 "handed off: human_requested"
             }
         };
-        world.solver.wait_for(dispute.id, outcome).await?;
+        solver_hears(outcome).await?;
         both_hear().await?;
         match self {
             Story::MoneyArrives => dispute.release()?,
-            Story::ClaimsConflict => dispute.settle()?,
+            Story::ClaimsConflict | Story::SendsAReceipt => dispute.settle()?,
             Story::AsksForAPerson => dispute.cooperative_cancel()?,
         }
-        world.solver.wait_for(dispute.id, "resolved").await?;
+        solver_hears("resolved").await?;
 
         let to_solver = world.solver.received(dispute.id).into_iter().map(|dm| dm.text).collect();
         let heard = [buyer, seller].map(|it| it.heard().into_iter().map(|it| it.text).collect());
@@ -169,13 +231,17 @@ fn refuse_real_settings(options: &Options) -> Result<(), Usage> {
     }
 }
 
-fn config(world: &World, relay: &RelayUrl) -> String {
+fn config(world: &World, relay: &RelayUrl, blossom: Option<&Blossom>) -> String {
+    let evidence = blossom.map(Blossom::host).map(|host| {
+        format!("evidence = {{ allowed_hosts = [\"{host}\"], ca_file = \"{AUTHORITY}\" }}\n")
+    });
     format!(
         r#"{MARK}
 mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
 solvers = [{{ pubkey = "{solver}", permission = "write" }}]
 mediation = {{ enabled = true, quiet_period = "2s" }}
-"#,
+{evidence}"#,
+        evidence = evidence.unwrap_or_default(),
         node = world.node.public_key(),
         solver = world.solver.public_key(),
     )

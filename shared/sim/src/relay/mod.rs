@@ -61,7 +61,7 @@ impl Relay {
 
     /// Starts a `wss://` relay on a free port. Clients must trust [`Relay::ca_pem`].
     pub async fn start_tls(options: RelayOptions) -> Result<Self> {
-        Self::launch(options, Some(tls::self_signed()?)).await
+        Self::launch(options, Some(tls::self_signed([127, 0, 0, 1].into())?)).await
     }
 
     pub fn url(&self) -> &RelayUrl {

@@ -1,5 +1,6 @@
-//! A throw-away certificate authority, and a loopback certificate signed by it.
+//! A throw-away certificate authority, and a server's certificate signed by it.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -10,14 +11,14 @@ use tokio_rustls::TlsAcceptor;
 use crate::Result;
 
 /// Returns the server's side of TLS, and the authority's certificate as PEM.
-pub(crate) fn self_signed() -> Result<(TlsAcceptor, String)> {
+pub(crate) fn self_signed(address: IpAddr) -> Result<(TlsAcceptor, String)> {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "Tregua simulator CA");
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
 
     let key = KeyPair::generate()?;
-    let certificate = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?
+    let certificate = CertificateParams::new([address.to_string(), "localhost".to_owned()])?
         .signed_by(&key, &authority)?;
 
     #[expect(deprecated, reason = "ring is the one provider in the tree")]

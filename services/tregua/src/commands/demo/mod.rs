@@ -3,7 +3,7 @@
 mod keep;
 mod play;
 mod screen;
-mod stories;
+pub(super) mod stories;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};

@@ -148,7 +148,7 @@ pub(super) fn trader(dispute: &Dispute, side: Side) -> &Trader {
     }
 }
 
-pub(super) fn send_receipt(buyer: &Trader, blossom: &Blossom) -> anyhow::Result<()> {
+pub(crate) fn send_receipt(buyer: &Trader, blossom: &Blossom) -> anyhow::Result<()> {
     let blob = buyer.encrypt(RECEIPT)?;
     buyer.attach(&blossom.upload(blob.clone()), "comprobante.png", "image/png", &blob)?;
     Ok(())
