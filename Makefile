@@ -1,4 +1,4 @@
-.PHONY: help setup demo install lint test test-interop test-faults test-simulation test-upgrade test-deploy test-browser test-llama test-receipts bench
+.PHONY: help setup demo install lint test test-chart test-interop test-faults test-simulation test-upgrade test-deploy test-browser test-llama test-receipts bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -17,6 +17,9 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 
 test: setup ## Run the tests
 	cargo test --locked --workspace
+
+test-chart: ## Test the rendered Helm chart
+	scripts/test-chart.sh
 
 test-interop: ## Test against the real mostrod, mostro-cli and Serbero
 	scripts/test-interop.sh

@@ -1,10 +1,12 @@
-# docs/deploying.md has worked examples. The chart takes no secret as a value: it names Secrets.
+# docs/kubernetes.md has worked examples. The chart takes no secret as a value: it names Secrets.
 
 image:
   # Required: where you pushed the image that the Dockerfile builds.
   repository: ""
   # The chart's appVersion, if empty.
   tag: ""
+  # sha256:…, which holds whatever the tag is moved to.
+  digest: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -20,6 +22,8 @@ secrets:
   consoleToken: { name: "", key: token }
   # Given to session, for [[alerts]]. Each of `variables`, such as TREGUA_TELEGRAM_TOKEN, is a key of the Secret.
   alerts: { name: "", variables: [] }
+  # Given to session as TREGUA_HEARTBEAT_URL.
+  heartbeatUrl: { name: "", key: heartbeat-url }
 
 nats:
   # A Secret with each role's URL, under the role's name.
@@ -34,20 +38,55 @@ nats:
   bundled: false
   image: nats:2.11-alpine
   storage: 4Gi
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 1Gi }
 
 postgresql:
   # A Secret with two URLs: `session`, the owner's, and `console`, a reader's.
   secret: ""
-  # One server with no backups, for a trial, in place of `secret`.
+  # One server with no standby, for a trial, in place of `secret`.
   bundled: false
   image: postgres:17-bookworm
   storage: 8Gi
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
 
 # For the bundled servers. The cluster's default, if empty.
 storageClass: ""
 
 # A ConfigMap of certificate authorities, mounted in /etc/tregua-ca for URLs to name.
 caConfigMap: ""
+
+backup:
+  # A CronJob that runs `tregua backup` into `claim`.
+  enabled: false
+  # A PersistentVolumeClaim of your own, so that the backups outlive the release.
+  claim: ""
+  schedule: "17 3 * * *"
+  timeZone: Etc/UTC
+  # How many backups stay.
+  keep: 14
+
+# Stops every role, and starts one idle pod in which to run `tregua restore`.
+maintenance: false
+
+# For the console. It also needs networkPolicy.consoleFrom.
+ingress:
+  enabled: false
+  host: ""
+  className: ""
+  # The Secret with the host's certificate. Leave it empty only if TLS ends somewhere else.
+  tlsSecret: ""
+  annotations: {}
+
+# For Tregua's pods, none of which gets its token.
+serviceAccount:
+  create: false
+  # If empty, the release's name with `create`, and otherwise the namespace's default account.
+  name: ""
+  annotations: {}
 
 telemetry:
   # An OTLP/HTTP collector, such as http://jaeger.observability:4318. No traces, if empty.
@@ -67,7 +106,12 @@ defaults:
     requests: { cpu: 50m, memory: 64Mi }
     limits: { memory: 512Mi }
   env: []
+  # For prompts_dir, or Serbero's database. A role's own list replaces this one.
+  extraVolumes: []
+  extraVolumeMounts: []
   podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}
@@ -104,7 +148,7 @@ networkPolicy:
     # Only with secrets.modelKey. For a model that needs no key, use `keylessModel`.
     model: [{ ports: [{ port: 443 }] }]
     keylessModel: []
-    # For session, only if the config has [[alerts]].
+    # For session, only with secrets.heartbeatUrl or if the config has [[alerts]].
     alerts: [{ ports: [{ port: 443 }] }]
     # Only with telemetry.otlpEndpoint.
     telemetry: [{ ports: [{ port: 4318 }] }]

@@ -1,3 +1,8 @@
+{{/*
+`helm upgrade --reuse-values` does not read values.yaml. So a template must do without any value that
+0.1.0 lacked, and repeats its default: (.Values.backup).keep | default 14.
+*/}}
+
 {{/* Short enough to leave room for a component's name and a StatefulSet's revision. */}}
 {{- define "tregua.name" -}}
 {{- $name := contains "tregua" .Release.Name | ternary .Release.Name (print .Release.Name "-tregua") -}}
@@ -17,12 +22,16 @@ true
 {{- end -}}
 {{- end -}}
 
-{{/* The needs and settings of each role that runs, by name. */}}
+{{/* The needs and settings of each role that is installed, by name. */}}
 {{- define "tregua.roles" -}}
 {{- $all := .Files.Get "files/roles.yaml" | fromYaml }}
 {{- range $role, $needs := include "tregua.hasReader" . | empty | ternary (omit $all "reader") $all }}
 {{ $role }}: {{ mergeOverwrite (deepCopy $.Values.defaults) ($needs.defaults | default dict) (get $.Values.roles $role | default dict) (omit $needs "defaults") | toJson }}
 {{- end }}
+{{- end -}}
+
+{{- define "tregua.running" -}}
+{{- if not .Values.maintenance }}{{ include "tregua.roles" . }}{{ end -}}
 {{- end -}}
 
 {{/* The templates below that take a list want the root context, then a component's name. */}}
@@ -32,12 +41,32 @@ app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end -}}
 
+{{- define "tregua.labels" -}}
+{{ include "tregua.selector" . }}
+app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+{{- end -}}
+
 {{- define "tregua.metadata" -}}
 name: {{ include "tregua.name" (first .) }}-{{ last . }}
-labels:
-  {{- include "tregua.selector" . | nindent 2 }}
-  app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+labels: {{- include "tregua.labels" . | nindent 2 }}
+{{- end -}}
+
+{{/* Helm leaves hooks behind at an uninstall, so each is deleted as it ends. It takes the events and a weight. */}}
+{{- define "tregua.hook" -}}
+helm.sh/hook: {{ first . }}
+helm.sh/hook-weight: {{ last . | quote }}
+helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
+{{- end -}}
+
+{{/* Each config has a ConfigMap of its own, so that a pod keeps the one that it started with. */}}
+{{- define "tregua.configMap" -}}
+{{ include "tregua.name" . }}-config-{{ sha256sum .Values.config | trunc 10 }}
+{{- end -}}
+
+{{/* Empty for the namespace's default account. */}}
+{{- define "tregua.serviceAccount" -}}
+{{- with .Values.serviceAccount }}{{ .name | default (.create | default false | ternary (include "tregua.name" $) "") }}{{ end -}}
 {{- end -}}
 
 {{/* The restricted Pod Security level, for the given user id. */}}
@@ -61,20 +90,6 @@ securityContext:
   capabilities: { drop: [ALL] }
 {{- end -}}
 
-{{- define "tregua.image" -}}
-{{- $repository := required "set image.repository to where you pushed Tregua's image" .Values.image.repository -}}
-image: {{ printf "%s:%s" $repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
-{{- end -}}
-
-{{/* Where a pod of Tregua's may run. It takes the root context and a role's settings. */}}
-{{- define "tregua.placement" -}}
-imagePullSecrets: {{ toJson (first .).Values.image.pullSecrets }}
-nodeSelector: {{ toJson (last .).nodeSelector }}
-tolerations: {{ toJson (last .).tolerations }}
-affinity: {{ toJson (last .).affinity }}
-{{- end -}}
-
 {{/* The Secret with the URLs of `nats` or `postgresql`. */}}
 {{- define "tregua.urls" -}}
 {{- $server := get (first .).Values (last .) -}}
@@ -82,41 +97,6 @@ affinity: {{ toJson (last .).affinity }}
 {{- fail (printf "set one of %[1]s.secret and %[1]s.bundled" (last .)) -}}
 {{- end -}}
 {{- $server.secret | default (printf "%s-%s" (include "tregua.name" (first .)) (last .)) -}}
-{{- end -}}
-
-{{/* A container's variables and mounts, for a list of secrets: {name, key, path, variable}. */}}
-{{- define "tregua.secretEnv" -}}
-{{- range . }}
-{{- if .variable }}
-- { name: {{ .variable }}_FILE, value: /run/secrets/tregua/{{ .path }} }
-{{- end }}
-{{- end }}
-{{- end -}}
-
-{{- define "tregua.mounts" -}}
-volumeMounts:
-  - { name: config, mountPath: /etc/tregua, readOnly: true }
-  - { name: secrets, mountPath: /run/secrets/tregua, readOnly: true }
-  {{- if .Values.caConfigMap }}
-  - { name: ca, mountPath: /etc/tregua-ca, readOnly: true }
-  {{- end }}
-{{- end -}}
-
-{{- define "tregua.volumes" -}}
-volumes:
-  - name: config
-    configMap: { name: {{ include "tregua.name" (first .) }}-config }
-  - name: secrets
-    projected:
-      defaultMode: 288 # 0440
-      sources:
-        {{- range last . }}
-        - secret: { name: {{ .name | quote }}, items: [{ key: {{ .key | quote }}, path: {{ .path }} }] }
-        {{- end }}
-  {{- with (first .).Values.caConfigMap }}
-  - name: ca
-    configMap: { name: {{ quote . }} }
-  {{- end }}
 {{- end -}}
 
 {{/* A bundled server's password: the one that its Secret has, or a new one. NATS wants a letter first. */}}

@@ -1,5 +1,5 @@
 {{- $name := include "tregua.name" . }}
-{{- range $role, $it := include "tregua.roles" . | fromYaml }}
+{{- range $role, $it := include "tregua.running" . | fromYaml }}
 {{- if and (ne $it.autoscaler "none") (gt (int $it.replicas) (int $it.maxReplicas)) }}
 {{- fail (printf "%s has more replicas than maxReplicas; raise roles.%[1]s.maxReplicas" $role) }}
 {{- end }}

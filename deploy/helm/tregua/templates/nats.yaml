@@ -25,6 +25,8 @@ kind: Service
 metadata: {{- include "tregua.metadata" (list $ "nats") | nindent 2 }}
 spec:
   clusterIP: None
+  {{- /* There is no other server to turn to, so a slow probe must not take this one out of DNS. */}}
+  publishNotReadyAddresses: true
   selector: {{- include "tregua.selector" (list $ "nats") | nindent 4 }}
   ports: [{ name: client, port: 4222 }, { name: monitoring, port: 8222 }]
 ---
@@ -54,9 +56,8 @@ spec:
             {{- end }}
           ports: [{ name: client, containerPort: 4222 }, { name: monitoring, containerPort: 8222 }]
           readinessProbe: { httpGet: { path: /healthz, port: monitoring }, periodSeconds: 5 }
-          resources:
-            requests: { cpu: 100m, memory: 128Mi }
-            limits: { memory: 1Gi }
+          {{- $usual := fromYaml "{ requests: { cpu: 100m, memory: 128Mi }, limits: { memory: 1Gi } }" }}
+          resources: {{ .Values.nats.resources | default $usual | toJson }}
           volumeMounts:
             - { name: config, mountPath: /etc/nats, readOnly: true }
             - { name: data, mountPath: /data }

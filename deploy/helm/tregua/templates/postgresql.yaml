@@ -26,6 +26,8 @@ kind: Service
 metadata: {{- include "tregua.metadata" (list $ "postgresql") | nindent 2 }}
 spec:
   clusterIP: None
+  {{- /* There is no other server to turn to, so a slow probe must not take this one out of DNS. */}}
+  publishNotReadyAddresses: true
   selector: {{- include "tregua.selector" (list $ "postgresql") | nindent 4 }}
   ports: [{ name: postgresql, port: 5432 }]
 ---
@@ -57,9 +59,8 @@ spec:
             exec: { command: [pg_isready, --host, 127.0.0.1, --username, postgres] }
             periodSeconds: 5
             timeoutSeconds: 4
-          resources:
-            requests: { cpu: 100m, memory: 256Mi }
-            limits: { memory: 1Gi }
+          {{- $usual := fromYaml "{ requests: { cpu: 100m, memory: 256Mi }, limits: { memory: 1Gi } }" }}
+          resources: {{ .Values.postgresql.resources | default $usual | toJson }}
           volumeMounts:
             - { name: data, mountPath: /var/lib/postgresql/data }
             - { name: first-start, mountPath: /docker-entrypoint-initdb.d, readOnly: true }
