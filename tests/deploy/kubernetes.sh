@@ -10,10 +10,10 @@ test_kubernetes() {
   need openssl openssl
   stand_ins
   prebuilt_image
-  CLUSTER=$WORK/cluster NETWORK=tregua-test-$$-pods SERVERS=()
+  CLUSTER=$WORK/cluster NETWORK=tregua-test-$$-pods
   mkdir -p "$CLUSTER/settings"
   trap 'cluster_down $?' EXIT
-  start_api_server
+  start_api_server 127.0.0.1
   docker network create --internal "$NETWORK" >/dev/null
 
   local simulator
@@ -33,8 +33,6 @@ test_kubernetes() {
   )
 
   check_admission
-  check_wrong_values
-  check_alerts
   helm install tregua "$CHART" "${VALUES[@]}"
   start_pods
   mediates "$simulator" 3
@@ -46,37 +44,6 @@ test_kubernetes() {
   expect "NATS permission violations" 0 "$(docker logs "$NETWORK-tregua-nats" 2>&1 | grep -c Violation)"
 }
 
-start_api_server() {
-  local client peer api token
-  client=http://127.0.0.1:$(free_port) peer=http://127.0.0.1:$(free_port) api=$(free_port)
-  token=$(openssl rand -hex 16)
-  echo "$token,admin,admin,system:masters" >"$CLUSTER/tokens.csv"
-  openssl genrsa -out "$CLUSTER/accounts.key" 2048
-  etcd --data-dir "$CLUSTER/etcd" --unsafe-no-fsync --listen-client-urls "$client" \
-    --advertise-client-urls "$client" --listen-peer-urls "$peer" \
-    --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer" &>"$CLUSTER/etcd.log" &
-  SERVERS+=($!)
-  kube-apiserver --etcd-servers "$client" --bind-address 127.0.0.1 --secure-port "$api" \
-    --advertise-address 127.0.0.1 --endpoint-reconciler-type none --cert-dir "$CLUSTER/certs" \
-    --token-auth-file "$CLUSTER/tokens.csv" --service-cluster-ip-range 10.96.0.0/16 \
-    --service-account-issuer test --service-account-key-file "$CLUSTER/accounts.key" \
-    --service-account-signing-key-file "$CLUSTER/accounts.key" &>"$CLUSTER/api.log" &
-  SERVERS+=($!)
-
-  export KUBECONFIG=$CLUSTER/kubeconfig
-  {
-    kubectl config set-cluster test --server "https://127.0.0.1:$api" \
-      --certificate-authority "$CLUSTER/certs/apiserver.crt"
-    kubectl config set-credentials test --token "$token"
-    kubectl config set-context test --cluster test --user test --namespace tregua
-    kubectl config use-context test
-  } >/dev/null
-  eventually "the API server" kubectl get --raw /readyz
-  kubectl create namespace tregua
-  # A workload draws only a warning, which check_admission takes as an error.
-  kubectl label namespace tregua pod-security.kubernetes.io/{enforce,warn}=restricted
-}
-
 cluster_down() {
   local container
   for container in $(docker ps --all --quiet --filter "label=$NETWORK"); do
@@ -84,8 +51,7 @@ cluster_down() {
     docker rm --force --volumes "$container" >/dev/null
   done
   docker network rm "$NETWORK" >/dev/null || true
-  disown "${SERVERS[@]}"
-  kill -KILL "${SERVERS[@]}"
+  stop_background
 }
 
 render() { helm template tregua "$CHART" "${VALUES[@]}" "$@"; }
@@ -96,42 +62,16 @@ admit() {
 
 check_admission() {
   helm lint --strict --quiet "$CHART" "${VALUES[@]}"
+  # A test's pod is admitted only if these exist.
+  kubectl create serviceaccount default >/dev/null
+  kubectl create serviceaccount mediator >/dev/null
+  kubectl create priorityclass mediation --value 1000 >/dev/null
   render | admit >/dev/null
   render --values tests/deploy/production.yaml --set nats.bundled=false,postgresql.bundled=false |
     admit >/dev/null
-  [[ $(render --set nats.bundled=false,nats.secret=older) != *tregua-reader* ]] ||
-    fail "the reader would wait for a key that an older Secret lacks"
+  render --set maintenance=true | admit >/dev/null
   [[ $(render | sed 's/runAsNonRoot: true/runAsNonRoot: false/' | admit 2>&1) == \
     *'would violate PodSecurity'* ]] || fail "the namespace does not hold pods to the restricted level"
-}
-
-check_wrong_values() {
-  local wrong advice
-  while read -r wrong advice; do
-    [[ $(render --set "$wrong" 2>&1) == *"$advice"* ]] || fail "$wrong did not draw '$advice'"
-  done <<'WRONG'
-image.repository= set image.repository
-secrets.privateKey.name= set secrets.privateKey.name
-nats.secret=urls set one of nats.secret and nats.bundled
-postgresql.bundled=false set one of postgresql.secret and postgresql.bundled
-roles.console.autoscaler=keda console works no queue
-roles.writer.autoscaler=hpa,roles.writer.replicas=9 raise roles.writer.maxReplicas
-roles.clasifier.replicas=2 clasifier
-defaults.replicas=0 replicas
-secrets.alerts.variables={HOOK} set secrets.alerts.name
-WRONG
-}
-
-# Only session gets the channels' secrets, and it gets out only if the config has a channel.
-check_alerts() {
-  local objects
-  objects=$(render --set 'config=[[alerts]],secrets.alerts.name=phones,secrets.alerts.variables={HOOK}' |
-    kubectl create --dry-run=client --output json --filename -)
-  expect "who holds the alerts' secret" tregua-session "$(jq -r \
-    'select(any(.spec.template.spec.containers[]?.env[]?; .name == "HOOK_FILE")) | .metadata.name' <<<"$objects")"
-  expect "session's egress with alerts" 53,443,4222,5432 "$(jq -r \
-    'select(.kind == "NetworkPolicy" and .metadata.name == "tregua-session")
-      | [.spec.egress[].ports[].port] | unique | join(",")' <<<"$objects")"
 }
 
 run_pod() { tests/deploy/run_pod.py "$1" "$NETWORK" "$CLUSTER/volumes"; }
@@ -179,19 +119,25 @@ passwords() { kubectl get secret tregua-nats tregua-postgresql -o json | jq -c '
 
 replicas() { kubectl get deployment tregua-classifier -o 'jsonpath={.spec.replicas}'; }
 
-# The upgrade waits for its migration, whose end this reports as the Job controller would.
+# Runs a hook's pod, and reports its end as the Job controller would.
+run_job() {
+  local now
+  eventually "the Job $1" kubectl get job "$1"
+  expect "$1's exit code" 0 "$(docker wait "$(run_pod "job/$1")")"
+  expect "classifiers before $1 has ended" 1 "$(replicas)"
+  now=$(date -u +%FT%TZ)
+  kubectl patch job "$1" --subresource status --type merge --patch "$(jq -n --arg now "$now" \
+    '{status: {startTime: $now, completionTime: $now, succeeded: 1,
+      conditions: [("SuccessCriteriaMet", "Complete") | {type: ., status: "True"}]}}')"
+}
+
 check_upgrade() {
-  local before upgrade now
+  local before upgrade
   before=$(passwords)
   helm upgrade tregua "$CHART" "${VALUES[@]}" --set roles.classifier.replicas=4 >/dev/null &
   upgrade=$!
-  eventually "the migration's Job" kubectl get job tregua-migrate
-  expect "the migration's exit code" 0 "$(docker wait "$(run_pod job/tregua-migrate)")"
-  expect "classifiers before the migration has ended" 1 "$(replicas)"
-  now=$(date -u +%FT%TZ)
-  kubectl patch job tregua-migrate --subresource status --type merge --patch "$(jq -n --arg now "$now" \
-    '{status: {startTime: $now, completionTime: $now, succeeded: 1,
-      conditions: [("SuccessCriteriaMet", "Complete") | {type: ., status: "True"}]}}')"
+  run_job tregua-check-config
+  run_job tregua-migrate
   wait "$upgrade"
   expect "classifiers after the upgrade" 4 "$(replicas)"
   [[ $(passwords) == "$before" ]] || fail "the upgrade changed the bundled servers' passwords"

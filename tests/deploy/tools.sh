@@ -20,11 +20,11 @@ need() {
 need_docker() { docker info >/dev/null || fail "this part needs a running Docker engine."; }
 
 need_cluster_tools() {
-  [[ ! -x $TOOLS/deploy/bin/kube-apiserver ]] || return 0
+  [[ ! -x $TOOLS/deploy/bin/kubelet ]] || return 0
   command -v micromamba >/dev/null ||
-    fail "micromamba is missing. It installs etcd, kube-apiserver, kubectl, Helm and Compose."
+    fail "micromamba is missing. It installs etcd, Kubernetes, Helm and Compose."
   micromamba create --yes --quiet --prefix "$TOOLS/deploy" --channel conda-forge \
-    etcd kubernetes-server kubernetes-client kubernetes-helm docker-compose
+    etcd kubernetes-{server,node,client}=1.34 kubernetes-helm=4.2 docker-compose
 }
 
 binary() {
@@ -37,9 +37,9 @@ free_port() {
   python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 }
 
-# eventually WHAT COMMAND...: polls for up to five minutes.
+# eventually WHAT COMMAND...: polls for up to PATIENCE seconds, or five minutes.
 eventually() {
-  local what=$1 deadline=$((SECONDS + 300))
+  local what=$1 deadline=$((SECONDS + ${PATIENCE:-300}))
   shift
   until "$@" &>/dev/null; do
     ((SECONDS < deadline)) || fail "timed out waiting for $what"
