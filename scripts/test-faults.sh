@@ -88,7 +88,6 @@ expect_doubles() {
   local mutant
   mutant=$(cd "$WORK/source" && CARGO_TARGET_DIR=$WORK/target executable build --bin tregua)
   echo "Without $1:"
-  # This seed wipes NATS last, when cases are with the solvers and a replayed message is forwarded.
   TREGUA_BIN=$mutant FIRST_SEED=3 SEEDS=1 DISPUTES=36 "$WORK/suite" short | tee "$WORK/verdict" &&
     fail "the checker passed a build without $1."
   grep -q '^  doubled: ' "$WORK/verdict" || fail "without $1 the run failed, but not for a doubled message."

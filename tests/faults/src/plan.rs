@@ -121,6 +121,8 @@ impl Plan {
         plan.faults.retain(|fault| {
             matches!(fault, Fault::KillEverything | Fault::WipeNats | Fault::CutConnections)
         });
+        // Last, so that cases are with the solvers by then, and a replayed message would be forwarded.
+        plan.faults.sort_by_key(|fault| matches!(fault, Fault::WipeNats));
         plan.crashes.retain(|crash| crash.point != AFTER_READING);
         plan.outages.retain(|outage| matches!(outage, Outage::Duplicates));
         plan
