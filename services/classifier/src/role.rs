@@ -6,12 +6,10 @@ use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{CLASSIFY, GATE, INPUTS};
 use tregua_bus::{Bus, Failure, Outcome, Received};
 use tregua_domain::Input;
+use tregua_domain::timings::CLASSIFIER_ATTEMPTS;
 use tregua_domain::turn::Turn;
 
 use crate::{Classifier, Unavailable};
-
-/// The queue spreads these over some eight seconds: longer than the client rests a failing model.
-const ATTEMPTS: u32 = 6;
 
 /// Works the classifier's queue until `stop`.
 pub async fn run(bus: Bus, classifier: Classifier, slots: usize, stop: CancellationToken) {
@@ -27,7 +25,9 @@ async fn handle(bus: &Bus, classifier: &Classifier, job: Received<Turn>) -> Outc
     let turn = job.body.id;
     match classifier.classify(job.dispute, job.body).await {
         Ok(classified) => Ok(bus.send(&GATE, job.dispute, &classified).await?),
-        Err(Unavailable::Model(cause)) if cause.is_transient() && job.attempt < ATTEMPTS => {
+        Err(Unavailable::Model(cause))
+            if cause.is_transient() && job.attempt < CLASSIFIER_ATTEMPTS =>
+        {
             Err(Failure::Retry(cause.to_string()))
         }
         Err(cause) => {

@@ -1,12 +1,11 @@
 //! The code's verdict on each party, and the model's where the code's is unclear.
 
-use std::time::Duration;
-
 use futures::future::join_all;
 use serde_json::json;
 use tregua_config::{Config, Model};
 use tregua_domain::facts::Reading;
 use tregua_domain::gate::{self, Category, Source, Verdict};
+use tregua_domain::timings::{GATE_ATTEMPTS, GATE_MODEL_TIMEOUT};
 use tregua_domain::turn::{Channel, ClassifiedTurn, TurnResult};
 use tregua_domain::{Catalogs, DisputeId, PerParty};
 use tregua_model::{Client, Error, Prompt, Questionnaire, transcript};
@@ -15,11 +14,6 @@ const PROMPT: &str = include_str!("../../../prompts/reply-gate.md");
 const QUESTION: &str = "decision";
 const REPLY: &str = "reply";
 const NO_REPLY: &str = "no_reply";
-
-/// Session issues a turn again after 30 s. Each attempt may wait this long for a slot and as long
-/// for the answer, and all of them must be over by then.
-const MODEL_TIMEOUT: Duration = Duration::from_secs(5);
-const ATTEMPTS: u32 = 2;
 
 pub struct Gate {
     catalogs: Catalogs,
@@ -86,8 +80,11 @@ impl ModelGate {
         let prompt = Prompt::load(config, "reply-gate.md", PROMPT)?;
         let question =
             Questionnaire::new(&prompt, &[(QUESTION, vec![REPLY.into(), NO_REPLY.into()])])?;
-        let brisk =
-            Model { timeout: model.timeout.min(MODEL_TIMEOUT), max_retries: 0, ..model.clone() };
+        let brisk = Model {
+            timeout: model.timeout.min(GATE_MODEL_TIMEOUT),
+            max_retries: 0,
+            ..model.clone()
+        };
         Ok(ModelGate { client: Client::new(config, &brisk)?, prompt, question })
     }
 
@@ -112,7 +109,12 @@ fn advised(code: Verdict, advice: Result<bool, Error>, attempt: u32) -> Result<V
                 if reply { "the model advises a reply" } else { "the model advises silence" };
             Ok(Verdict { reply, reason: reason.into(), source: Source::Model, ..code })
         }
-        Err(cause) if cause.is_transient() && attempt < ATTEMPTS => Err(cause),
+        // A model that was too slow would be so again, and be paid again.
+        Err(cause)
+            if cause.is_transient() && cause != Error::Timeout && attempt < GATE_ATTEMPTS =>
+        {
+            Err(cause)
+        }
         Err(cause) => {
             tracing::warn!(%cause, "the code's verdict stands in for the model's");
             Ok(Verdict { source: Source::Fallback, ..code })

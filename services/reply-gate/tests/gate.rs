@@ -106,6 +106,14 @@ async fn a_turn_that_may_hand_off_never_waits_for_the_model() {
 }
 
 #[tokio::test]
+async fn a_model_that_is_too_slow_is_not_asked_again() {
+    let mock = Mock::script([Reply::hang()]).await.unwrap();
+    let gate = gate(&mock, "openai", "timeout = \"100ms\"");
+    let result = gate.decide(DisputeId::NONE, rapid("anyone there"), 1).await.unwrap();
+    assert_eq!(verdict(&result).2, Source::Fallback);
+}
+
+#[tokio::test]
 async fn a_failing_model_is_retried_from_the_queue_and_then_the_codes_verdict_stands() {
     let folder = tempfile::tempdir().unwrap();
     let nats = Nats::start(&folder).await.unwrap();

@@ -20,6 +20,7 @@ use tregua_telemetry::{dispute_span, metrics, rename_span};
 
 use self::steps::{Steps, Verdict};
 use crate::alarm::Alarm;
+use crate::clock::LatestCommit;
 use crate::context::{NoticeQueue, Report, inquire};
 use crate::failure;
 use crate::outbox::Outbox;
@@ -37,6 +38,7 @@ pub(crate) struct Cases {
     pub(crate) bus: Bus,
     pub(crate) store: Store,
     pub(crate) alarm: Alarm,
+    pub(crate) latest_commit: LatestCommit,
     /// Signals that a dispute was recorded as lapsed.
     pub(crate) found_lapsed: Notify,
     /// Signals that a file or a typed reference was stored.
@@ -86,6 +88,7 @@ impl Cases {
                 bus,
                 store,
                 alarm,
+                latest_commit: LatestCommit::default(),
                 found_lapsed,
                 has_unhashed,
                 has_unread,

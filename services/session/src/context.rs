@@ -57,6 +57,10 @@ impl NoticeQueue {
     /// Counts `input` if it opens a dispute, and returns when the node gets to the last of a burst.
     pub(crate) fn burst_ends_at(&self, input: &Input, now: Time) -> Time {
         let mut queue = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // No queue is that long, so the clock has gone back.
+        if queue.empty_at.since(now) > 2 * ANNOUNCED_WITHIN {
+            *queue = Queue::default();
+        }
         if let Input::Revision(Revision { status: Status::Initiated, opened_at, backlog, .. }) =
             input
             && (!backlog || now.since(*opened_at) < ANNOUNCED_WITHIN)

@@ -6,6 +6,7 @@
 mod alarm;
 mod apply;
 mod backlog;
+mod clock;
 mod commands;
 mod console;
 mod context;
@@ -101,6 +102,7 @@ pub async fn run_reloading(
             janitor.boxed(),
             lapsed.boxed(),
             parked.boxed(),
+            clock::run(&cases, &stop).boxed(),
             digests::run(&cases, &stop).boxed(),
             reload::run(&cases, reloads, &stop).boxed(),
         ];

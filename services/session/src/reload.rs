@@ -20,6 +20,11 @@ pub(crate) async fn run(
     let mut reloads = std::pin::pin!(reloads);
     let following = async {
         end_former_solvers_logins(cases).await;
+        // A step passes a former solver's messages on, and the next may be ten minutes away.
+        let deciders: Vec<_> = cases.rules().deciders().map(|solver| solver.key).collect();
+        if let Err(error) = cases.store.wake_for_other_solvers(&deciders).await {
+            tracing::warn!(%error, "cannot look for messages to former solvers; each waits for its retry");
+        }
         while let Some(rules) = reloads.next().await {
             cases.adopt(rules).await;
             end_former_solvers_logins(cases).await;

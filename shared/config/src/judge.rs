@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use tregua_domain::rules::ModelTime;
+use tregua_domain::timings::CLASSIFIER_ATTEMPTS;
 use tregua_domain::{Catalogs, Rules};
 use url::Url;
 
@@ -146,6 +148,15 @@ impl Judge {
 }
 
 impl Model {
+    /// A call waits up to `timeout` for a slot, may start a retry for as long again, and gives its
+    /// last request the same.
+    pub(crate) fn longest(&self) -> ModelTime {
+        let mut longest = ModelTime::default();
+        longest.call = self.timeout * if self.max_retries == 0 { 2 } else { 3 };
+        longest.turn = longest.call * if self.fallback { 1 } else { CLASSIFIER_ATTEMPTS };
+        longest
+    }
+
     fn read(table: &Table, provider: Provider) -> Result<Model, Error> {
         let (name, api_base, api_key_env, timeout_secs) = match provider {
             Provider::Typesafe => {

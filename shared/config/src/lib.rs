@@ -97,6 +97,7 @@ impl Config {
         let (console, evidence) = (Console::read(&root)?, Evidence::read(&root)?);
         rules.console_url.clone_from(&console.url);
         rules.has_outside_model = judge.model.is_some();
+        rules.model_time = judge.model.as_ref().map(Model::longest).unwrap_or_default();
         let secrets = Secrets::locate(&root, env, &judge, recipients)?;
         notes.extend(secrets.exposed_files(&alerts));
         Ok(Config {

@@ -71,6 +71,18 @@ fn a_minimal_config_only_alerts_and_needs_no_secret_to_load() {
 }
 
 #[test]
+fn a_models_time_counts_its_slot_its_retries_and_the_queues() {
+    let seconds = |keys: &str| {
+        let judge = format!("[judge]\nprovider = \"openai\"\nmodel = \"m\"\n{keys}");
+        let time = with(&judge).rules.model_time;
+        (time.call.as_secs(), time.turn.as_secs())
+    };
+    assert_eq!(seconds(""), (180, 180));
+    assert_eq!(seconds("timeout = \"10s\"\nmax_retries = 0\nfallback = false"), (20, 120));
+    assert!(with("").rules.model_time.turn.is_zero());
+}
+
+#[test]
 fn every_mediation_key_reaches_the_rules() {
     let rules = with(
         r#"[notify]

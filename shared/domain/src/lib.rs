@@ -12,7 +12,7 @@ mod stored;
 mod values;
 mod wording;
 
-pub use crate::step::{Context, Inquiry, inquiry, step, step_with, wake_at};
+pub use crate::step::{Context, Inquiry, inquiry, step, step_with, tick_inquiry, wake_at};
 pub use crate::stored::{
     Attachment, Case, Effects, Feedback, FileOutcome, Input, Job, LapsedDispute, LookUpJob,
     PartyMessage, Permit, Recipient, Revision, Seal, SendJob, Stage, TakeJob, Watch,
@@ -43,7 +43,7 @@ pub mod brief {
 pub mod case {
     pub use crate::stored::{
         Answers, Asked, Attachment, Author, Awaited, Case, Delivery, Explanation, Handoff,
-        Invitation, Message, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer,
+        Invitation, Message, Outage, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer,
         TakeAnswer as Answer, TurnInFlight,
     };
 }
@@ -117,7 +117,7 @@ pub mod review {
 pub mod rules {
     pub use crate::values::{
         ABANDON_AFTER, ASSUMED_ESCROW, ESCROW_MARGIN, MAX_PARTY_BYTES, MAX_PARTY_MESSAGES,
-        MAX_REMEMBERED, MAX_WAITING_REPLIES, Rules, Solver,
+        MAX_REMEMBERED, MAX_WAITING_REPLIES, ModelTime, Rules, Solver,
     };
 }
 

@@ -26,6 +26,8 @@ WITH changes AS (
     ON CONFLICT DO NOTHING
 ), appended AS (
     INSERT INTO messages SELECT id, (message ->> 'id')::integer, message FROM saved, jsonb_array_elements(messages) AS message
+    -- A message is stored again when the clock has gone back past its time.
+    ON CONFLICT (dispute_id, id) DO UPDATE SET message = excluded.message
 ), erasing AS (
     SELECT array_agg(id) AS ids FROM saved WHERE erases
 ), erased AS (

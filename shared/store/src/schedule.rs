@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use tregua_domain::DisputeId;
+use sqlx::types::Json;
+use tregua_domain::timings::CLOCK_SLACK;
+use tregua_domain::{DisputeId, PubKey, Time};
 use uuid::Uuid;
 
 use crate::cases::FORMAT;
@@ -39,6 +41,36 @@ impl Store {
         .await?;
         let next_in = next_in.and_then(|secs| Duration::try_from_secs_f64(secs).ok());
         Ok(Due { cases: cases.into_iter().map(DisputeId).collect(), next_in })
+    }
+
+    /// Returns how far the server's clock has gone back since any replica last looked, or since it
+    /// showed `latest`. Every lease and retry then goes back with it, and every waiting case is due.
+    pub async fn follow_the_clock(&self, latest: Time) -> Result<Option<Duration>, StoreError> {
+        // This alone runs every second. It renews the stored time only now and then, to spare an idle disk.
+        let has_gone_back = sqlx::query_scalar::<_, bool>(
+            "WITH noted AS (UPDATE clock SET seen_at = now() WHERE seen_at < now() - interval '10 seconds')
+             SELECT greatest(max(seen_at), $1) > clock_timestamp() + $2 FROM clock",
+        );
+        if !has_gone_back.bind(latest.utc()).bind(CLOCK_SLACK).fetch_one(&self.pool).await? {
+            return Ok(None);
+        }
+        let follow = sqlx::query_scalar(include_str!("follow_the_clock.sql"));
+        let follow = follow.bind(latest.utc()).bind(CLOCK_SLACK);
+        let lead: Option<f64> = follow.fetch_optional(&self.pool).await?;
+        Ok(lead.and_then(|secs| Duration::try_from_secs_f64(secs).ok()))
+    }
+
+    /// Makes the cases due now that have a message queued for a solver who is not among `solvers`.
+    pub async fn wake_for_other_solvers(&self, solvers: &[PubKey]) -> Result<(), StoreError> {
+        let wake = sqlx::query(
+            r#"UPDATE disputes SET wake_at = now()
+             WHERE id IN (SELECT id FROM disputes
+                          WHERE wake_at > now()
+                            AND NOT jsonb_path_query_array(state, '$.deliveries[*].to ? (@.role == "solver").key') <@ $1
+                          FOR NO KEY UPDATE SKIP LOCKED)"#,
+        );
+        wake.bind(Json(solvers)).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// Makes every case that has a wake time due now.

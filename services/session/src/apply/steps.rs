@@ -54,7 +54,7 @@ impl<'a> Steps<'a> {
         cases: &Cases,
     ) -> Result<Steps<'a>, BusError> {
         let rules = &*cases.rules();
-        let stored_messages = case.transcript.len();
+        let mut stored_messages = case.transcript.len();
         let (mut taken, mut inbox, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut alerts, mut earliest_wake) = (Vec::new(), now);
         for waiting @ Waiting { dispute, input, span, .. } in inputs {
@@ -64,7 +64,10 @@ impl<'a> Steps<'a> {
                 taken.push((None, Verdict::Applied(Permit::Cancelled)));
                 continue;
             }
-            let inquiry = tregua_domain::inquiry(&case, input, now);
+            let inquiry = tregua_domain::inquiry(&case, input, now).or_else(|| {
+                let fires_all = matches!(input, Input::Tick { catching_up: false });
+                fires_all.then(|| tregua_domain::tick_inquiry(&case, now, rules))?
+            });
             if let Some(inquiry) = inquiry.filter(|_| waiting.report.is_none()) {
                 taken.push((None, Verdict::Inquire(inquiry)));
                 continue;
@@ -90,6 +93,10 @@ impl<'a> Steps<'a> {
             if !case.is_known() || case.clock == last_step {
                 taken.push((None, Verdict::Applied(Permit::Cancelled)));
                 continue;
+            }
+            if case.clock < last_step {
+                // The clock has gone back, and the messages' times with it.
+                stored_messages = 0;
             }
             inbox.extend(keys);
             alerts.extend(effects.alerts);
@@ -143,6 +150,7 @@ impl<'a> Steps<'a> {
             if !saved.contains(&self.case.id) {
                 return vec![Verdict::Conflict; self.inputs.len()];
             }
+            cases.latest_commit.note(self.now);
             self.wake_at.inspect(|at| cases.alarm.ring_within(at.since(self.now)));
             if self.case.lifecycle == Lifecycle::New && !self.case.alerted {
                 cases.found_lapsed.notify_one();

@@ -10,7 +10,8 @@ use super::{Applied, Ignored, Step};
 use crate::stored::{Audit, Author, Delivery, Job, Permit, Purpose, Recipient, Seal, SendJob};
 use crate::values::{
     DeliveryId, FIRST_RESEND, JOB_TIMEOUT, LANDS_WITHIN, LONGEST_RESEND, Lifecycle, Line,
-    MessageId, Party, Reason, SLOW_RESEND, Time, backoff,
+    MOST_AHEAD_FOR_A_PARTY, MOST_AHEAD_FOR_A_SOLVER, MessageId, Party, Reason, SLOW_RESEND, Time,
+    backoff,
 };
 
 impl Step<'_> {
@@ -27,7 +28,8 @@ impl Step<'_> {
             } else if is_next && delivery.retry_at.is_none() {
                 delivery.jobs += 1;
                 delivery.retry_at = Some(self.now + retry_after(delivery, JOB_TIMEOUT, self.now));
-                let after = self.case.last_dated.get(&delivery.to.key()).copied();
+                let last = self.case.last_dated.get(&delivery.to.key()).copied();
+                let after = last.filter(|&last| !is_out_of_reach(last, self.now, delivery.to));
                 let job = SendJob {
                     delivery: delivery.id,
                     to: delivery.to,
@@ -55,16 +57,24 @@ impl Step<'_> {
         if earlier.iter().any(|ahead| ahead.to.key() == key) {
             return Err(Ignored("an earlier message of its channel is still out"));
         }
+        let (last, dated) = (self.case.last_dated.get(&key).copied(), offered.created_at);
+        if let Some(last) = last.filter(|&last| is_out_of_reach(last, self.now, delivery.to)) {
+            // If the sender's clock agrees with ours, a clock that was ahead gave that date. Nobody
+            // would get a message that kept it or followed it, so the channel starts afresh.
+            if is_out_of_reach(last, dated, delivery.to) {
+                delivery.seal = None;
+                self.case.last_dated.remove(&key);
+            } else if delivery.seal.is_none() && dated.secs() <= last.secs() + 1 {
+                // The job may be from before the clock went back. The next names no date to follow.
+                delivery.retry_at = Some(self.now + retry_after(delivery, FIRST_RESEND, self.now));
+                return Err(Ignored("it follows a message that is dated too far ahead"));
+            }
+        }
         if delivery.seal.is_none() {
-            if self
-                .case
-                .last_dated
-                .get(&key)
-                .is_some_and(|last| offered.created_at.secs() <= last.secs())
-            {
+            if self.case.last_dated.get(&key).is_some_and(|last| dated.secs() <= last.secs()) {
                 return Err(Ignored("it is not dated after the channel's last message"));
             }
-            self.case.last_dated.insert(key, offered.created_at);
+            self.case.last_dated.insert(key, dated);
         }
         // Any attempt may land and be answered, even one that no relay acknowledges. Only a
         // confirmation, which an invitation rests on, gets no benefit of that doubt.
@@ -191,6 +201,12 @@ impl Step<'_> {
         let position = self.case.deliveries.iter().position(|delivery| delivery.id == id);
         position.ok_or(Ignored("the message is delivered or cancelled"))
     }
+}
+
+/// Whether a message to `to` that is dated after `date` would be too far ahead of `now` to reach them.
+fn is_out_of_reach(date: Time, now: Time, to: Recipient) -> bool {
+    let most = if to.party().is_some() { MOST_AHEAD_FOR_A_PARTY } else { MOST_AHEAD_FOR_A_SOLVER };
+    date.since(now) > most
 }
 
 fn retry_after(delivery: &Delivery, first: Duration, now: Time) -> Duration {

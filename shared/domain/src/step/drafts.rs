@@ -96,7 +96,7 @@ impl Step<'_> {
             review: Review::outlined(outline, document.limits()),
             writer: None,
             retry_at: self.now,
-            deadline: self.now + document.time_limit(),
+            deadline: self.now + document.time_limit(self.rules),
         };
         self.note(Audit::DraftStarted {
             draft: draft.id,
@@ -125,7 +125,7 @@ impl Step<'_> {
             model_calls: self.case.model_calls,
         }));
         self.case.model_calls = self.case.model_calls.saturating_add(1);
-        draft.retry_at = draft.deadline.min(self.now + draft.document.job_timeout());
+        draft.retry_at = draft.deadline.min(self.now + draft.document.job_timeout(self.rules));
         self.case.writing.drafts.push(draft);
         Ok(())
     }

@@ -86,7 +86,7 @@ impl Step<'_> {
         self.cancel(|delivery| delivery.purpose != Purpose::Notice);
         self.move_to(SessionState::Closed);
         if let Some(session) = &mut self.case.session {
-            session.turn = None;
+            (session.turn, session.outage) = (None, None);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod answers;
+mod clock;
 mod context;
 mod dead_letter;
 mod delivery;
@@ -9,9 +10,11 @@ mod desk;
 mod drafts;
 mod ending;
 mod feedback;
+mod former_solvers;
 mod handoff;
 mod inquiry;
 mod invitation;
+mod outage;
 mod outgoing;
 mod party;
 mod proof;
@@ -27,6 +30,7 @@ use std::time::Duration;
 
 pub use self::context::{Context, Inquiry};
 pub use self::inquiry::inquiry;
+pub use self::outage::tick_inquiry;
 pub use self::timers::wake_at;
 use crate::stored::{Audit, Case, Delivery, Effects, Input, Job, Session};
 use crate::values::{
@@ -54,8 +58,8 @@ pub fn step_with(
         return (case, Effects::default());
     }
     case.resolved_at = case.resolution();
-    // No two steps share an instant, so arrival times give the transcript a strict order.
-    let now = now.max(case.clock + Duration::from_millis(1));
+    case.follow_the_clock(now);
+    let now = case.next_instant(now);
     let watched = case.watch().trade_keys;
     let mut step = Step {
         case,
@@ -66,6 +70,7 @@ pub fn step_with(
         spoken_to: PerParty::default(),
     };
     step.case.clock = now;
+    step.readdress();
 
     let name = input.name();
     if let Err(Ignored(because)) = step.apply(input) {

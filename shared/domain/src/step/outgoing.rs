@@ -16,7 +16,8 @@ impl Case {
     ) -> Vec<Audit> {
         let purpose = if notice.is_reminder() { Purpose::Chase } else { Purpose::Notice };
         let (mut audit, mut rendered) = (Vec::new(), None::<(Reader, Vec<Rendered>)>);
-        for to in recipients {
+        let (recipients, first) = (Vec::from_iter(recipients), self.deliveries.len());
+        for &to in &recipients {
             let is_reminded = |sent: &Delivery| sent.to == to && sent.purpose == Purpose::Chase;
             if notice.is_reminder() && self.deliveries.iter().any(is_reminded) {
                 continue;
@@ -29,6 +30,9 @@ impl Case {
                 let delivery = self.queue(to, text, purpose.clone(), now);
                 audit.push(Audit::Told { delivery, to, subject, brief });
             }
+        }
+        for delivery in &mut self.deliveries[first..] {
+            delivery.addressees = recipients.iter().map(|to| to.key()).collect();
         }
         audit
     }
@@ -82,6 +86,7 @@ impl Case {
         self.deliveries.push(Delivery {
             id: self.last_delivery,
             to,
+            addressees: Vec::new(),
             text,
             purpose,
             queued_at,

@@ -50,6 +50,7 @@ impl Step<'_> {
         let author = Author::Party { event, written_at, backlog, attachment, shared_key };
         let message = self.append(number, party, self.now, text, author);
         self.note(Audit::PartyWrote { party, message });
+        self.end_outage();
         // After a handoff the message itself is forwarded.
         let is_forwarded = matches!(self.case.stage(), Stage::HandedOff { .. });
         if is_new_key && !is_forwarded {

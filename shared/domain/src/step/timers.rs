@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::outgoing::Speech;
-use super::{Applied, Step};
+use super::{Applied, Step, outage};
 use crate::decisions::proof;
 use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Message, Session, Stage};
 use crate::values::{
@@ -26,6 +26,8 @@ pub(super) enum Timer {
     RetryTurn,
     Draft(DraftId),
     Silence(Party),
+    /// Try again to read the parties' channels.
+    Recheck,
     Chase,
     /// Send the solvers what the parties wrote after the handoff or the close.
     Forward,
@@ -40,6 +42,9 @@ impl Step<'_> {
     pub(super) fn tick(&mut self, catching_up: bool) -> Applied {
         // The operator may have shortened `renotify_after` since the reminder was set.
         self.case.chase_at = self.case.chase_at.map(|at| at.min(self.next_reminder(self.now)));
+        if !catching_up {
+            self.check_the_relays();
+        }
         let mut fired = Vec::new();
         loop {
             self.discard_stale_drafts();
@@ -59,6 +64,7 @@ impl Step<'_> {
                 Timer::RetryTurn => self.turn_timed_out()?,
                 Timer::Draft(draft) => self.draft_timed_out(draft)?,
                 Timer::Silence(party) => self.party_is_silent(party)?,
+                Timer::Recheck => {}
                 Timer::Chase => self.chase(),
                 Timer::Forward if self.case.live_session().is_some() => self.forward(),
                 Timer::Forward => self.forward_after_close(),
@@ -184,6 +190,9 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             if delivery.to.party().is_some() { rules.delivery_timeout } else { ABANDON_AFTER };
         set(Some(delivery.queued_at + time_limit), Timer::GiveUp(delivery.id));
         set(delivery.retry_at, Timer::Redeliver(delivery.id));
+    }
+    if let Some(outage) = case.live_session().and_then(|session| session.outage) {
+        outage::hold(&mut timers, outage, rules);
     }
     timers
 }

@@ -11,11 +11,9 @@ use crate::stored::{
     Audit, Case, Channel, Job, Message, Session, Side, Turn, TurnInFlight, TurnResult, Utterance,
 };
 use crate::values::{
-    Line, MessageId, Party, PerParty, Reading, Reason, Rules, TURN_TIMEOUT, TurnId, backoff,
+    Line, MessageId, Party, PerParty, Reading, Reason, Rules, TURN_PATIENCE, TURN_TIMEOUT, TurnId,
+    backoff,
 };
-
-/// After this many, the classifier is taken to be down.
-const TURN_ATTEMPTS: u32 = 4;
 
 impl Step<'_> {
     pub(super) fn start_turn(&mut self) -> Applied {
@@ -32,7 +30,8 @@ impl Step<'_> {
 
     pub(super) fn turn_timed_out(&mut self) -> Applied {
         let turn = self.live()?.turn.ok_or(Ignored("no turn is out"))?;
-        match turn.attempt < TURN_ATTEMPTS {
+        let waited: Duration = (1..=turn.attempt).map(|it| time_for(it, self.rules)).sum();
+        match waited < TURN_PATIENCE {
             true => self.issue_turn(turn.id, turn.upto, turn.attempt + 1),
             false => self.turn_failed(turn.id),
         }
@@ -68,6 +67,7 @@ impl Step<'_> {
             turn[party] = Some(Said { heard, verdict: result.verdicts[party].clone() });
         }
         if is_early {
+            self.note_outage();
             self.hand_off(Reason::DeliveryFailed)?;
         }
         if turn.buyer.as_ref().is_some_and(|said| said.heard.has_paid_since) {
@@ -90,7 +90,7 @@ impl Step<'_> {
     }
 
     fn issue_turn(&mut self, id: TurnId, upto: MessageId, attempt: u32) -> Applied {
-        let retry_at = self.now + backoff(TURN_TIMEOUT, attempt - 1, Duration::MAX);
+        let retry_at = self.now + time_for(attempt, self.rules);
         self.live()?.turn = Some(TurnInFlight { id, upto, attempt, retry_at });
         let session = self.case.live_session().ok_or(Ignored("no session is live"))?;
         let channels =
@@ -151,6 +151,11 @@ impl Step<'_> {
         !self.case.is_asking(party)
             && self.case.arrivals(party).take(read).any(|message| Some(message.at) > asked_at)
     }
+}
+
+/// How long the workers have for a turn's `attempt`, from 1.
+fn time_for(attempt: u32, rules: &Rules) -> Duration {
+    backoff(TURN_TIMEOUT, attempt - 1, TURN_PATIENCE) + rules.model_time.turn
 }
 
 fn channel(

@@ -13,8 +13,12 @@ use crate::values::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub id: DisputeId,
-    /// The time of the latest step. It only moves forward.
+    /// The time of the latest step. It moves forward, unless the clock itself goes back.
     pub clock: Time,
+    /// How far the clock had got before it went back, until it is there again. Each step adds a
+    /// millisecond, so that it can still order the case's watches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock_reached: Option<Time>,
     pub lifecycle: Lifecycle,
     pub holder: Option<Holder>,
     pub status: Status,
@@ -70,6 +74,7 @@ impl Case {
         Case {
             id,
             clock: Time::default(),
+            clock_reached: None,
             lifecycle: Lifecycle::New,
             holder: None,
             status: Status::Initiated,
@@ -136,11 +141,12 @@ impl Case {
     pub fn watch(&self) -> Watch {
         let heard_until = self.session.as_ref().and_then(|session| session.heard_until);
         let order = self.order().filter(|_| self.live_session().is_some() || heard_until.is_some());
+        // Of two disputes with one trade key, ingest gives the channel to the later watch.
+        let as_of = heard_until.map_or(self.clock, |until| until - HEARD_AFTER_CLOSE);
         Watch {
             dispute: self.id,
             trade_keys: order.map(|order| order.trade_keys),
-            // Of two disputes with one trade key, ingest gives the channel to the later watch.
-            as_of: heard_until.map_or(self.clock, |until| until - HEARD_AFTER_CLOSE),
+            as_of: as_of.max(self.clock_reached.unwrap_or_default()),
         }
     }
 

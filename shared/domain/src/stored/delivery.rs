@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{Recipient, Seal};
-use crate::values::{DeliveryId, Line, Party, Time, Words};
+use crate::values::{DeliveryId, Line, Party, PubKey, Time, Words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Delivery {
     pub id: DeliveryId,
     pub to: Recipient,
+    /// Everyone who was sent the same notice, so that none gets it twice if it is passed on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub addressees: Vec<PubKey>,
     pub text: Words,
     pub purpose: Purpose,
     pub queued_at: Time,

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::{Brief, Limits, ModelAnswer, Request, Review};
 use crate::values::{
-    BRIEF_DEADLINE, BRIEF_JOB_TIMEOUT, Language, Line, MessageId, Party, QUESTION_DEADLINE,
-    QUESTION_JOB_TIMEOUT, Time, Words,
+    BRIEF_DEADLINE, BRIEF_JOB_TIMEOUT, JOB_TIMEOUT, Language, Line, MessageId, Party,
+    QUESTION_DEADLINE, QUESTION_JOB_TIMEOUT, Rules, Time, Words,
 };
 
 /// A case's share of the writer's work.
@@ -102,19 +102,21 @@ impl Document {
     }
 
     /// How long the whole review may take. A party is waiting for a question.
-    pub(crate) fn time_limit(self) -> Duration {
+    pub(crate) fn time_limit(self, rules: &Rules) -> Duration {
         match self {
-            Document::Brief => BRIEF_DEADLINE,
+            // Time for the two calls of a clean review, at least.
+            Document::Brief => BRIEF_DEADLINE.max(2 * self.job_timeout(rules)),
             Document::Question { .. } => QUESTION_DEADLINE,
         }
     }
 
     /// How long a writer has for one job before another is issued.
-    pub(crate) fn job_timeout(self) -> Duration {
-        match self {
+    pub(crate) fn job_timeout(self, rules: &Rules) -> Duration {
+        let least = match self {
             Document::Brief => BRIEF_JOB_TIMEOUT,
             Document::Question { .. } => QUESTION_JOB_TIMEOUT,
-        }
+        };
+        least.max(rules.model_time.call + JOB_TIMEOUT)
     }
 
     pub(crate) fn asks_of(self) -> Option<Party> {

@@ -29,6 +29,18 @@ pub struct Session {
     pub forwarded_to: MessageId,
     /// It is closed, and until then what the parties write still goes to the solvers.
     pub heard_until: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
+}
+
+/// The relays have failed to show the parties' channels, so the case may lack what they wrote.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outage {
+    /// The first attempt that failed.
+    pub since: Time,
+    /// When to try again.
+    pub check_at: Time,
 }
 
 /// Where things stand with one party.
@@ -120,6 +132,7 @@ impl Session {
             handoff: None,
             forwarded_to: MessageId::default(),
             heard_until: None,
+            outage: None,
         }
     }
 

@@ -66,6 +66,18 @@ pub struct Rules {
     pub retention: Option<Duration>,
     /// The parties' words go to a model outside Tregua. One who asks is told so.
     pub has_outside_model: bool,
+    pub model_time: ModelTime,
+}
+
+/// The longest that an outside model's settings let it take, retries included. No job is issued
+/// again before then, since each is paid for. With no such model, both are zero.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelTime {
+    /// For one call, which is one job of the writer's.
+    pub call: Duration,
+    /// For all the classifier's attempts at a turn.
+    pub turn: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -106,6 +118,7 @@ impl Rules {
             console_url: None,
             retention: Some(Duration::from_hours(90 * 24)),
             has_outside_model: false,
+            model_time: ModelTime::default(),
         }
     }
 

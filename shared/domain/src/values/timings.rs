@@ -27,6 +27,29 @@ pub(crate) const LONGEST_REMINDER: Duration = Duration::from_hours(8);
 /// However far they have backed off, the solvers are reminded this long before the escrow's end.
 pub(crate) const LAST_CALLS: [Duration; 2] = [Duration::from_hours(2), Duration::from_mins(30)];
 
+// Clocks
+
+/// A clock that goes back by no more than this is waited for.
+pub const CLOCK_SLACK: Duration = Duration::from_secs(5);
+
+/// A clock that shows a time this long before the node opened a dispute has lost the date, as after
+/// a start with no battery. No case follows it there.
+pub(crate) const LOST_CLOCK: Duration = Duration::from_hours(24);
+
+/// How far ahead a message is dated at most, to follow the last of its channel. A party's app drops
+/// one that is a minute ahead, and relays refuse one that is 15 minutes ahead.
+pub(crate) const MOST_AHEAD_FOR_A_PARTY: Duration = Duration::from_secs(50);
+pub(crate) const MOST_AHEAD_FOR_A_SOLVER: Duration = Duration::from_mins(5);
+
+// Outages
+
+/// Between two attempts to read the parties' channels, while a timer waits for that.
+pub(crate) const FIRST_RECHECK: Duration = Duration::from_secs(1);
+pub(crate) const LONGEST_RECHECK: Duration = Duration::from_secs(30);
+
+/// How long the handoff at the escrow's end waits for the relays.
+pub(crate) const LAST_CHANCE: Duration = Duration::from_mins(1);
+
 // Proof
 
 /// How long a handoff waits for the buyer's proof, if `response_timeout` is no shorter.
@@ -53,14 +76,31 @@ pub const ASK_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a relay has to show a channel afresh. Ingest must answer within [`ASK_TIMEOUT`].
 pub const REREAD_WAIT: Duration = Duration::from_secs(3);
 
-/// How long the classifier and the reply gate have for a turn. It doubles with each attempt.
+/// How long the classifier and the reply gate have for a turn, on top of the time that the
+/// classifier's model may take. It doubles with each attempt.
 pub(crate) const TURN_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// How long a model's brief may take in all, and one call for it. The solvers have code's brief.
+/// Once a turn's attempts have taken this long, the classifier is taken to be down.
+pub(crate) const TURN_PATIENCE: Duration = Duration::from_secs(450);
+
+/// How often a classifier with no fallback tries a turn. The queue spreads these over some eight
+/// seconds: longer than the client rests a failing model.
+pub const CLASSIFIER_ATTEMPTS: u32 = 6;
+
+/// The reply gate's model only advises, while a party waits. Each attempt may wait this long for a
+/// slot and as long for the answer, and all of them fit in a turn's own time.
+pub const GATE_MODEL_TIMEOUT: Duration = Duration::from_secs(5);
+pub const GATE_ATTEMPTS: u32 = 2;
+const _: () = assert!(
+    GATE_MODEL_TIMEOUT.saturating_mul(2 * GATE_ATTEMPTS).as_secs() < TURN_TIMEOUT.as_secs()
+);
+
+/// How long a model's brief may take in all, and one call for it, unless the model's settings allow
+/// it longer. The solvers have code's brief.
 pub(crate) const BRIEF_DEADLINE: Duration = Duration::from_mins(10);
 pub(crate) const BRIEF_JOB_TIMEOUT: Duration = Duration::from_secs(150);
 
-/// The same for a drafted question, for which a party is waiting.
+/// The same for a drafted question, for which a party is waiting. So no setting moves its deadline.
 pub(crate) const QUESTION_DEADLINE: Duration = Duration::from_secs(90);
 pub(crate) const QUESTION_JOB_TIMEOUT: Duration = Duration::from_secs(45);
 

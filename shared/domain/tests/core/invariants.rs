@@ -23,7 +23,7 @@ pub(crate) fn check(before: &Case, input: &Input, case: &Case, effects: &Effects
     if *input == (Input::Tick { catching_up: false }) {
         assert!(wake.is_none_or(|at| at > case.clock), "a tick left a timer due: {case:#?}");
     }
-    if !effects.audit.contains(&Audit::Erased) {
+    if !effects.audit.contains(&Audit::Erased) && case.clock >= before.clock {
         assert!(case.transcript.starts_with(&before.transcript), "the transcript only grows");
     }
 }

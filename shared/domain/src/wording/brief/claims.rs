@@ -24,6 +24,11 @@ impl Telling<'_> {
         say!(self.phrases, "claims", buyer = buyer, seller = seller)
     }
 
+    /// A warning, if the claims may be out of date.
+    pub(super) fn outage(&self) -> Option<String> {
+        self.case.live_session()?.outage.map(|_| say!(self.phrases, "outage"))
+    }
+
     /// A party's claim about the payment, to follow "the buyer" or "the seller".
     pub(super) fn claim(&self, party: Party) -> String {
         let (case, phrases) = (self.case, self.phrases);
@@ -43,7 +48,13 @@ impl Telling<'_> {
             (_, (_, SellerReceipt::SaysReceived)) => "claim_received",
             (_, (_, SellerReceipt::SaysReceivedWithProblem)) => "claim_received_with_problem",
             (_, (_, SellerReceipt::SaysNotReceived)) => "claim_not_received",
-            _ if case.arrivals(party).next().is_none() => "claim_silent",
+            _ if case.arrivals(party).next().is_none() => {
+                if session.outage.is_some() {
+                    "claim_unheard"
+                } else {
+                    "claim_silent"
+                }
+            }
             _ if case.unread(party).next().is_some() => "claim_unread",
             _ if answers.needs_question || !answers.doubts.is_empty() => "claim_unsure",
             _ => "claim_none",
