@@ -90,6 +90,7 @@ fn the_stories_reach_every_outcome() {
         "a permit was refused",
         "a turn was stale",
         "a turn waited for the relays",
+        "the clock went back",
         "crash: Session",
         "crash: Sender",
     ];

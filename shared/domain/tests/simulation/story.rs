@@ -121,6 +121,10 @@ pub(crate) enum Act {
     ClockJumps {
         secs: i64,
     },
+    /// It jumps 200 s ahead, and after this long it goes back.
+    ClockErrs {
+        secs: u64,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -254,6 +258,7 @@ fn act() -> impl Strategy<Value = Act> {
             MachineSleeps { secs: 400 },
             MachineSleeps { secs: 7200 },
             ClockJumps { secs: 200 },
+            ClockErrs { secs: 25 },
         ][..]),
     ]
 }

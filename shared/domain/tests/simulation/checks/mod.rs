@@ -26,6 +26,9 @@ pub(crate) struct Witness {
     told: Vec<(Time, String)>,
     /// The event of each message that has been attempted.
     seals: BTreeMap<DeliveryId, Seal>,
+    /// The messages to a party that were dated by a clock that then went back. No app shows one
+    /// under that date, so it may be dated anew, and sets no order.
+    misdated: BTreeSet<DeliveryId>,
     /// The messages that have reached each recipient, with their dates.
     landed: BTreeMap<PubKey, BTreeMap<DeliveryId, Time>>,
     /// The lines that a party gets once in a session.
@@ -41,8 +44,12 @@ impl Sim {
     pub(crate) fn check_attempt(&mut self, published: &Published) {
         let Published { job, seal, .. } = published;
         let first = self.witness.seals.entry(job.delivery).or_insert_with(|| seal.clone());
-        assert!(first == seal, "guarantee 5: one message became two events");
+        let is_one = first == seal || self.witness.misdated.contains(&job.delivery);
+        assert!(is_one, "guarantee 5: one message became two events");
         if let Some(party) = job.to.party() {
+            if self.now <= self.faults.clock_errs_until {
+                self.witness.misdated.insert(job.delivery);
+            }
             self.check_attempt_to(party, published);
         }
     }
@@ -54,7 +61,8 @@ impl Sim {
         if channel.insert(job.delivery, seal.created_at).is_some() {
             return false;
         }
-        let is_in_order = channel.values().is_sorted_by(|earlier, later| earlier < later);
+        let shown = channel.iter().filter(|(id, _)| !self.witness.misdated.contains(id));
+        let is_in_order = shown.is_sorted_by(|(_, earlier), (_, later)| earlier < later);
         let text = job.text.as_str();
         match job.to {
             Recipient::Party { party, .. } => self.check_heard(party, published),

@@ -28,6 +28,8 @@ pub(crate) struct Faults {
     /// How far ahead the machine's clock is, and the sender's is of that.
     pub(super) clock_millis: i64,
     pub(super) sender_clock_millis: i64,
+    /// Until when the clock is ahead, if it will go back.
+    pub(crate) clock_errs_until: Time,
 }
 
 impl Faults {
@@ -71,6 +73,20 @@ impl Sim {
     pub(super) fn move_clock(&mut self, millis: i64) {
         self.faults.clock_millis += millis;
         self.set_alarm(Duration::ZERO);
+    }
+
+    pub(super) fn misset_clock(&mut self, long: Duration) {
+        if self.now <= self.faults.clock_errs_until {
+            return;
+        }
+        self.faults.clock_errs_until = self.now + long;
+        self.faults.note_trouble(Part::Session, self.now, self.now + long);
+        self.move_clock(200_000);
+        self.after(long, |sim| {
+            sim.reach("the clock went back");
+            sim.move_clock(-200_000);
+            sim.offer_until_taken(Input::Tick { catching_up: true });
+        });
     }
 
     /// How long until all of `parts` are back, if any is down.

@@ -181,6 +181,7 @@ impl Sim {
                 Part::ROLES.into_iter().for_each(|role| self.stop(role, secs(long)));
             }
             Act::ClockJumps { secs } => self.move_clock(secs * 1000),
+            Act::ClockErrs { secs: long } => self.misset_clock(secs(long)),
         }
     }
 }

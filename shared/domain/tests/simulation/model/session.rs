@@ -63,8 +63,11 @@ impl Sim {
             return Permit::Cancelled;
         }
         let (now, mut context) = (self.clock(), Context::default());
-        context.behind =
-            inquiry(&self.store.case, &input, now).is_some_and(|it| self.is_behind(it));
+        let asked = inquiry(&self.store.case, &input, now).or_else(|| {
+            let fires_all = input == Input::Tick { catching_up: false };
+            fires_all.then(|| tick_inquiry(&self.store.case, now, &self.rules))?
+        });
+        context.behind = asked.is_some_and(|it| self.is_behind(it));
         let step = |case, input| step_with(case, input, now, &self.rules, context);
         let (case, effects) = step(self.store.case.clone(), input.clone());
         self.store.steps += 1;
