@@ -18,6 +18,22 @@ groups:
           summary: "No process is connected to: {{ $labels.to }}."
           description: Run `tregua doctor`.
 
+      - alert: TreguaStalled
+        expr: min by (check) (tregua_stalled) == 1
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "Work that is due does not get done: {{ $labels.check }}."
+          description: The session role's /readyz gives the reason.
+
+      - alert: TreguaStuckCases
+        expr: max(tregua_stuck_cases) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Cases that cannot be stepped: {{ $value }}."
+          description: "`tregua doctor` names each one, and the cause."
+
       - alert: TreguaQueueStalled
         expr: >-
           max by (queue) (min_over_time(tregua_queue_lag[5m])) > 0

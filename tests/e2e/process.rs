@@ -75,26 +75,34 @@ impl Process {
     pub(crate) async fn get(&self, path: &str) -> (u16, String) {
         #[expect(deprecated, reason = "ring is the one provider in the tree")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        // Loading the system's certificates would be most of a probe's work.
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let client = client.timeout(PATIENCE).build().unwrap();
         let response = client.get(format!("http://{}{path}", self.address)).send().await.unwrap();
         (response.status().as_u16(), response.text().await.unwrap())
     }
 
     /// Probes `/readyz`, as an orchestrator does, until it answers `status`.
     pub(crate) async fn probes(&self, status: u16) -> String {
-        let mut period = tokio::time::interval(std::time::Duration::from_millis(50));
-        let probing = async {
-            loop {
-                period.tick().await;
-                let (answered, body) = self.get("/readyz").await;
-                if answered == status {
-                    return body;
-                }
+        self.probe(|answered, _| answered == status).await
+    }
+
+    /// Probes `/readyz` until its body is as `wanted`.
+    pub(crate) async fn probes_until(&self, wanted: impl Fn(&str) -> bool) {
+        self.probe(|_, body| wanted(body)).await;
+    }
+
+    async fn probe(&self, wanted: impl Fn(u16, &str) -> bool) -> String {
+        let mut period = tokio::time::interval(std::time::Duration::from_millis(200));
+        let give_up_at = tokio::time::Instant::now() + PATIENCE;
+        loop {
+            let now = period.tick().await;
+            let (status, body) = self.get("/readyz").await;
+            if wanted(status, &body) {
+                return body;
             }
-        };
-        tokio::time::timeout(PATIENCE, probing)
-            .await
-            .unwrap_or_else(|_| panic!("/readyz never gave {status}"))
+            assert!(now < give_up_at, "/readyz still gives {status}: {body}");
+        }
     }
 
     pub(crate) fn address(&self) -> &str {

@@ -3,6 +3,7 @@
 //! The inputs that arrive during one commit share the next. So a lone input waits for nothing, and
 //! under load a read and a flush serve many.
 
+mod isolate;
 mod observe;
 mod steps;
 
@@ -15,24 +16,22 @@ use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 use tracing::Span;
 use tregua_bus::{Bus, Failure, crash_point};
 use tregua_domain::{DisputeId, Input, Inquiry, Permit, Rules};
-use tregua_store::{InboxKey, Store, Wanted};
+use tregua_store::{InboxKey, Store, StoreError, Wanted};
 use tregua_telemetry::{dispute_span, metrics, rename_span};
 
+use self::isolate::BackedOff;
 use self::steps::{Steps, Verdict};
 use crate::alarm::Alarm;
 use crate::clock::LatestCommit;
 use crate::context::{NoticeQueue, Report, inquire};
-use crate::failure;
 use crate::outbox::Outbox;
+use crate::{failure, stuck};
 
 /// The most inputs in one commit.
 const BATCH: usize = 128;
 
 /// Each conflict means that another replica made progress, so this many is a very busy case.
 const MAX_CONFLICTS: u32 = 16;
-
-/// Every input waits for the current commit, so one on a connection that hangs must time out.
-const COMMIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Cases {
     pub(crate) bus: Bus,
@@ -49,6 +48,7 @@ pub(crate) struct Cases {
     pub(crate) rules: watch::Sender<Arc<Rules>>,
     /// Held while a batch is stepped and stored.
     committing: Mutex<()>,
+    backed_off: BackedOff,
     outbox: Outbox,
     /// Each caller waits for its answer, and the callers are bounded.
     queue: mpsc::UnboundedSender<Waiting>,
@@ -69,6 +69,31 @@ enum Reply {
     Applied(Permit),
     /// The input comes back, to be offered again with ingest's answer.
     Inquire(Inquiry, Box<Input>),
+}
+
+/// Why nothing of a batch was committed.
+enum Failed {
+    /// PostgreSQL answers, and the statement may work later. One dispute may be the cause.
+    Statement(String),
+    Otherwise(Failure),
+}
+
+impl From<StoreError> for Failed {
+    fn from(error: StoreError) -> Failed {
+        match error.is_failed_statement() {
+            true => Failed::Statement(error.to_string()),
+            false => Failed::Otherwise(failure(error)),
+        }
+    }
+}
+
+impl From<Failed> for Failure {
+    fn from(failed: Failed) -> Failure {
+        match failed {
+            Failed::Statement(cause) => Failure::Retry(cause),
+            Failed::Otherwise(failure) => failure,
+        }
+    }
 }
 
 impl Cases {
@@ -95,6 +120,7 @@ impl Cases {
                 notices,
                 rules,
                 committing,
+                backed_off: BackedOff::default(),
                 outbox,
                 queue,
             },
@@ -122,12 +148,18 @@ impl Cases {
             _ => Span::current(),
         };
         span.in_scope(|| rename_span(input.name()));
+        // Any other input that fails for good becomes a dead letter, of which its case is told.
+        let is_last_resort = matches!(input, Input::Tick { .. } | Input::DeadLettered);
         let (mut input, mut report) = (input, None);
         loop {
             let (reply, answer) = oneshot::channel();
             let span = span.clone();
             let _ = self.queue.send(Waiting { dispute, input, span, conflicts: 0, report, reply });
-            match answer.await.map_err(|_| Failure::Retry("session is stopping".into()))?? {
+            let answer = answer.await.map_err(|_| Failure::Retry("session is stopping".into()))?;
+            if is_last_resort && let Err(Failure::GiveUp(cause)) = &answer {
+                stuck::mark(self, dispute, cause, Duration::ZERO).await;
+            }
+            match answer? {
                 Reply::Applied(permit) => return Ok(permit),
                 // Here, and not in the commit, so that no other input waits for ingest.
                 Reply::Inquire(inquiry, again) => {
@@ -149,32 +181,45 @@ impl Cases {
     }
 
     /// Returns the inputs that need another round.
-    async fn commit(&self, mut batch: Vec<Waiting>) -> Vec<Waiting> {
+    async fn commit(&self, batch: Vec<Waiting>) -> Vec<Waiting> {
+        let mut batch = self.admit(batch).await;
+        if batch.is_empty() {
+            return batch;
+        }
         batch.sort_by_key(|waiting| (waiting.dispute, precedence(&waiting.input)));
         match self.attempt(&batch).await {
-            // One input is at fault, and must fail alone.
-            Err(Failure::GiveUp(_)) if batch.len() > 1 => {
-                let mut again = Vec::new();
-                for waiting in batch {
-                    let alone = vec![waiting];
-                    let verdicts = self.attempt(&alone).await;
-                    again.extend(answer(alone, verdicts));
-                }
-                again
-            }
-            verdicts => answer(batch, verdicts),
+            Err(Failed::Statement(cause)) => self.isolate(batch, cause).await,
+            verdicts => self.settle(batch, verdicts.map_err(Failure::from)).await,
         }
     }
 
-    /// A verdict for each input, in order.
-    async fn attempt(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failure> {
-        let attempt = AssertUnwindSafe(self.load_step_and_save(batch)).catch_unwind();
-        let attempt = tokio::time::timeout(COMMIT_TIMEOUT, attempt).await;
-        let attempt = attempt.map_err(|_| Failure::Retry("PostgreSQL does not answer".into()))?;
-        attempt.unwrap_or_else(|_| Err(Failure::GiveUp("the step panicked".into())))
+    /// Answers the callers whose inputs are settled, and returns the rest.
+    async fn settle(
+        &self,
+        batch: Vec<Waiting>,
+        verdicts: Result<Vec<Verdict>, Failure>,
+    ) -> Vec<Waiting> {
+        if batch.len() == 1 || !matches!(verdicts, Err(Failure::GiveUp(_))) {
+            return answer(batch, verdicts);
+        }
+        // One input is at fault, and must fail alone.
+        let mut again = Vec::new();
+        for waiting in batch {
+            let alone = vec![waiting];
+            let verdicts = self.attempt(&alone).await;
+            again.extend(answer(alone, verdicts.map_err(Failure::from)));
+        }
+        again
     }
 
-    async fn load_step_and_save(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failure> {
+    /// A verdict for each input, in order.
+    async fn attempt(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failed> {
+        let attempt = AssertUnwindSafe(self.load_step_and_save(batch)).catch_unwind().await;
+        attempt
+            .unwrap_or_else(|_| Err(Failed::Otherwise(Failure::GiveUp("the step panicked".into()))))
+    }
+
+    async fn load_step_and_save(&self, batch: &[Waiting]) -> Result<Vec<Verdict>, Failed> {
         let by_dispute = || batch.chunk_by(|one, next| one.dispute == next.dispute);
         let wanted = |inputs: &[Waiting]| Wanted {
             id: inputs[0].dispute,
@@ -184,11 +229,14 @@ impl Cases {
                 .collect(),
         };
         let wanted: Vec<_> = by_dispute().map(wanted).collect();
-        let loaded = self.store.load_each(&wanted).await.map_err(failure)?;
+        let loaded = self.store.load_each(&wanted).await?;
         let mut stepped = Vec::new();
         for (loaded, inputs) in loaded.into_iter().zip(by_dispute()) {
             stepped.push(match loaded {
-                Ok(loaded) => Ok(Steps::take(loaded, inputs, self)?),
+                Ok(loaded) => {
+                    Ok(Steps::take(loaded, inputs, self)
+                        .map_err(|it| Failed::Otherwise(it.into()))?)
+                }
                 Err(newer) => Err(vec![Verdict::Newer(newer); inputs.len()]),
             });
         }
@@ -198,7 +246,7 @@ impl Cases {
         if !changes.is_empty() {
             crash_point("before-commit");
             let alerts: Vec<_> = stepped.iter().flatten().flat_map(|it| &it.alerts).collect();
-            saved = self.store.save_all_with_alerts(&changes, &alerts).await.map_err(failure)?;
+            saved = self.store.save_all_with_alerts(&changes, &alerts).await?;
             crash_point("after-commit");
         }
         let verdicts = stepped.into_iter().flat_map(|steps| match steps {
@@ -239,7 +287,7 @@ fn precedence(input: &Input) -> u8 {
     }
 }
 
-/// Answers the callers whose inputs are settled, and returns the rest.
+/// Gives each input its verdict, and returns those that need another round.
 fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<Waiting> {
     let verdicts = match verdicts {
         Ok(verdicts) => verdicts,

@@ -37,7 +37,11 @@ pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
 async fn send_those_due(cases: &Cases, rules: &Rules) -> Outcome {
     let store = &cases.store;
     let now = store.views().now().await.map_err(failure)?;
-    let queue = read_queue(store, now).await.map_err(failure)?;
+    let mut queue = read_queue(store, now).await.map_err(failure)?;
+    // A digest goes out through a listed case, which a stuck one cannot be.
+    let stuck = store.stuck_cases().await.map_err(failure)?;
+    let unlisted = queue.listed.extract_if(.., |case| stuck.iter().any(|it| it.dispute == case.id));
+    queue.unlisted = queue.unlisted.saturating_add_unsigned(unlisted.count() as u64);
     for (&solver, &every) in &rules.digests {
         if let Some((dispute, digest)) = Desk::new(rules, solver, now).digest(&queue)
             && store.claim_digest(solver, every).await.map_err(failure)?

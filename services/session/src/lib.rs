@@ -20,6 +20,7 @@ mod parked;
 mod readings;
 mod reload;
 mod reuse;
+mod stuck;
 mod timers;
 mod trade_chats;
 
@@ -31,7 +32,7 @@ use futures::{FutureExt, Stream};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{COMMAND, CONSOLE, FILE, INPUTS, PERMIT, UNHANDLED, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure, Outcome, Received};
-use tregua_domain::{DisputeId, Input, Rules, Words};
+use tregua_domain::{DisputeId, Input, Permit, Rules, Words};
 use tregua_store::{Store, StoreError};
 
 use crate::apply::Cases;
@@ -75,7 +76,7 @@ pub async fn run_reloading(
         let letters = bus.work(&UNHANDLED, 1, &stop, move |letter| {
             dead_letters::take(for_letters.clone(), letter)
         });
-        let permits = bus.answer(&PERMIT, &stop, |asked| cases.apply(asked.dispute, asked.body));
+        let permits = bus.answer(&PERMIT, &stop, |asked| permit(&cases, asked));
         let lists = bus.answer(&WATCH_LIST, &stop, |asked| {
             let store = &store;
             async move { store.watch_list(asked.body, WATCH_PAGE).await.map_err(failure) }
@@ -103,6 +104,7 @@ pub async fn run_reloading(
             lapsed.boxed(),
             parked.boxed(),
             clock::run(&cases, &stop).boxed(),
+            stuck::run(&cases, &stop).boxed(),
             digests::run(&cases, &stop).boxed(),
             reload::run(&cases, reloads, &stop).boxed(),
         ];
@@ -139,7 +141,23 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
         }
         _ => input.dispute,
     };
-    cases.apply(dispute, input.body).await.map(drop)
+    match cases.apply(dispute, input.body.clone()).await {
+        Err(Failure::Retry(_)) if cases.is_backed_off(dispute) => {
+            stuck::park(&cases, dispute, &input.body).await
+        }
+        applied => applied.map(drop),
+    }
+}
+
+async fn permit(cases: &Cases, asked: Received<Input>) -> Result<Permit, Failure> {
+    match cases.apply(asked.dispute, asked.body).await {
+        // The sender would ask for ever. The case's timer issues the job again, or finds it stuck.
+        Err(Failure::GiveUp(cause)) => {
+            tracing::warn!(cause, "refused a permit that cannot be stored");
+            Ok(Permit::Cancelled)
+        }
+        permit => permit,
+    }
 }
 
 /// The dispute with this id, or the only one whose id starts so. The core refuses too short a start.

@@ -33,7 +33,7 @@ pub(crate) async fn run(bus: &Bus, cases: &Cases, slots: usize, stop: &Cancellat
         let catching_up = backlog.holds_timers(bus).await;
         let wake = |dispute| {
             let tick = async move {
-                // The lease runs out, and the case comes due again.
+                // The case comes due again when the lease runs out, unless it is found to be stuck.
                 if let Err(cause) = cases.apply(dispute, Input::Tick { catching_up }).await {
                     tregua_telemetry::fail_span(&cause);
                     tracing::warn!(%cause, "cannot wake a case");

@@ -5,12 +5,14 @@ mod backing;
 mod cli;
 mod commands;
 mod exit;
+mod health;
 mod http;
 mod listen;
 mod reload;
 mod roles;
 mod server;
 mod service;
+mod startup;
 
 use std::process::ExitCode;
 

@@ -20,7 +20,18 @@ use tregua_writer::Writer;
 
 use crate::reload::{LiveConfig, changes};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    clap::ValueEnum,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Role {
     /// Follows the relays (needs the Nostr key)
@@ -94,6 +105,7 @@ impl Role {
             Role::Session => {
                 let rules = Arc::new(config.rules.clone());
                 tregua_alerts::Channel::all(config)?;
+                config.secrets.heartbeat_url()?;
                 prepared(async move |w| {
                     let store = w.store.context("the session role has no database")?;
                     let reloads = changes(w.config.clone(), |new| Arc::new(new.rules.clone()));

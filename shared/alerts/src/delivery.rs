@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use tregua_config::Config;
+use tregua_domain::Case;
 use tregua_domain::alert::{AlertSubject, AlertText};
 use tregua_domain::time::{backoff, jitter};
 use tregua_store::{Loaded, Store, StoreError, WaitingAlert};
@@ -131,7 +132,15 @@ impl Worker {
     /// Returns how long the channel must then rest.
     async fn deliver(&self, alert: &WaitingAlert, failures: u32) -> Result<Duration, StoreError> {
         let (channel, subject) = (self.name(), alert.subject);
-        let Loaded { case, now, .. } = self.store.load(alert.dispute).await?;
+        let (case, now) = match self.store.load(alert.dispute).await {
+            Ok(Loaded { case, now, .. }) => (case, now),
+            // The alert then has the dispute's id and link, and none of its facts.
+            Err(StoreError::Unreadable(_)) => {
+                let now = self.store.views().now().await?;
+                (Case { opened_at: now, ..Case::new(alert.dispute) }, now)
+            }
+            Err(error) => return Err(error),
+        };
         let is_fresh = failures == 0
             && subject != AlertSubject::Reminder
             && now.since(alert.raised_at) < FRESH;

@@ -20,10 +20,16 @@ use tregua_domain::time::backoff;
 use self::endpoint::Endpoint;
 use crate::streams::StreamProvisioner;
 use crate::subjects::{INPUTS, Notice, Queue};
-use crate::{BusError, Outgoing, Received, streams};
+use crate::{BusError, Outgoing, Received, Watchdog, streams};
 
 /// How often to look for a stream that was deleted under a live connection.
 const STREAM_CHECK: Duration = Duration::from_secs(10);
+
+/// On a quiet connection. The third ping in a row that gets no answer drops the connection.
+const PING_EVERY: Duration = Duration::from_secs(5);
+
+/// The client's own timeout starts only once it has room for the message, which it lacks in an outage.
+const PUBLISH_TIMEOUT: Duration = Duration::from_secs(10);
 
 const LONGEST_QUEUE_WAIT: Duration = Duration::from_mins(10);
 
@@ -36,6 +42,7 @@ pub struct Bus {
     provisioner: Option<StreamProvisioner>,
     resets: watch::Sender<()>,
     closed: CancellationToken,
+    watchdog: Watchdog,
     _stream_check: Option<Arc<AbortOnDropHandle<()>>>,
 }
 
@@ -59,7 +66,8 @@ impl Bus {
         }
         let check = tokio::spawn(check_streams(jetstream.clone(), provisioner, resets.clone()));
         let _stream_check = Some(Arc::new(AbortOnDropHandle::new(check)));
-        Ok(Bus { client, jetstream, provisioner, resets, closed, _stream_check })
+        let watchdog = Watchdog::default();
+        Ok(Bus { client, jetstream, provisioner, resets, closed, watchdog, _stream_check })
     }
 
     /// For a role that can work without NATS. It returns at once, connects when it can, and makes
@@ -71,7 +79,8 @@ impl Bus {
         let client = options.retry_on_initial_connect().connect(&servers).await;
         let client = client.map_err(|cause| BusError::Connect { address, cause })?;
         let jetstream = jetstream::new(client.clone());
-        Ok(Bus { client, jetstream, provisioner: None, resets, closed, _stream_check: None })
+        let (provisioner, watchdog) = (None, Watchdog::default());
+        Ok(Bus { client, jetstream, provisioner, resets, closed, watchdog, _stream_check: None })
     }
 
     /// A client that has made nothing, and its server's address without the credentials.
@@ -85,6 +94,11 @@ impl Bus {
 
     pub fn is_connected(&self) -> bool {
         self.client.connection_state() == State::Connected
+    }
+
+    /// It watches each job that this process has in hand.
+    pub fn watchdog(&self) -> &Watchdog {
+        &self.watchdog
     }
 
     /// Changes whenever NATS may have lost messages: on a reconnection, or when a stream is made anew.
@@ -110,10 +124,10 @@ impl Bus {
         }
         let publish = || async {
             let payload = message.payload.clone().into();
-            self.jetstream
-                .publish_with_headers(subject.clone(), message.headers(), payload)
-                .await?
-                .await
+            let sent =
+                self.jetstream.publish_with_headers(subject.clone(), message.headers(), payload);
+            let stored = tokio::time::timeout(PUBLISH_TIMEOUT, async { sent.await?.await }).await;
+            stored.unwrap_or_else(|_| Err(PublishErrorKind::TimedOut.into()))
         };
         let mut stored = publish().await;
         if stored.as_ref().is_err_and(|error| error.kind() == PublishErrorKind::StreamNotFound)
@@ -192,7 +206,7 @@ fn report_events(
         let mut last = last_error.lock().unwrap_or_else(PoisonError::into_inner);
         last.replace(error.clone()).is_some_and(|last| last == *error)
     };
-    options.name("tregua").ping_interval(Duration::from_secs(10)).event_callback(move |event| {
+    options.name("tregua").ping_interval(PING_EVERY).event_callback(move |event| {
         match event {
             _ if closed.is_cancelled() => {}
             Event::Connected | Event::SlowConsumer(_) => resets.send_replace(()),

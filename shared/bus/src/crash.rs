@@ -10,8 +10,15 @@ static ARMED: LazyLock<Option<(String, AtomicU32)>> = LazyLock::new(|| {
     Some((point.into(), AtomicU32::new(passes.parse().ok()?)))
 });
 
-/// Aborts a debug build the n-th time that it passes the armed point. A release build has none.
+/// `TREGUA_HANG_AT=<point>`.
+static HANGS_AT: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("TREGUA_HANG_AT").ok());
+
+/// Aborts a debug build the n-th time that it passes the armed point, or blocks its task there for
+/// good. A release build has none.
 pub fn crash_point(point: &str) {
+    while cfg!(debug_assertions) && HANGS_AT.as_deref() == Some(point) {
+        tokio::task::block_in_place(std::thread::park);
+    }
     if cfg!(debug_assertions)
         && let Some((armed, passes)) = &*ARMED
         && armed == point

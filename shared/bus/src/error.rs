@@ -34,6 +34,18 @@ impl BusError {
         )
     }
 
+    /// Whether NATS is not up or cannot be reached. Wrong credentials are not an outage.
+    pub fn is_outage(&self) -> bool {
+        use async_nats::ConnectErrorKind::{Dns, Io, MaxReconnects, TimedOut};
+        match self {
+            BusError::Connect { cause, .. } => {
+                matches!(cause.kind(), Dns | Io | MaxReconnects | TimedOut)
+            }
+            // JetStream answers some time after its server does, as when a cluster has no leader yet.
+            other => other.is_transient(),
+        }
+    }
+
     pub(crate) fn unavailable(subject: &str, cause: impl Display) -> BusError {
         BusError::Unavailable { subject: subject.into(), cause: cause.to_string() }
     }

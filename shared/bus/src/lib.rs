@@ -12,12 +12,15 @@ mod question;
 mod streams;
 pub mod subjects;
 mod unhandled;
+mod watchdog;
 mod worker;
 
 pub use crate::connection::Bus;
 pub use crate::crash::crash_point;
 pub use crate::envelope::{Outgoing, Received};
 pub use crate::error::BusError;
+pub use crate::lag::QueueState;
+pub use crate::watchdog::Watchdog;
 pub use crate::worker::{Failure, Outcome};
 
 #[cfg(test)]

@@ -30,12 +30,12 @@ impl Bus {
         body: &Q,
     ) -> Result<A, BusError> {
         let message = Outgoing::new(question.subject, dispute, body)?;
-        let request = Request::new()
-            .headers(message.headers())
-            .payload(message.payload.into())
-            .timeout(Some(ASK_TIMEOUT));
+        let request = Request::new().headers(message.headers()).payload(message.payload.into());
         let asked = Instant::now();
-        let reply = self.client.send_request(question.subject, request).await;
+        let reply = self.client.send_request(question.subject, request);
+        let reply = tokio::time::timeout(ASK_TIMEOUT, reply).await;
+        let reply =
+            reply.map_err(|_| BusError::unavailable(question.subject, "request timed out"))?;
         let reply = reply.map_err(|cause| BusError::unavailable(question.subject, cause))?;
         // A process that was paused finds the answer waiting, before it sees the time-out.
         if asked.elapsed() > ASK_TIMEOUT {

@@ -81,7 +81,9 @@ impl Bus {
                 (self.clone(), handler.clone(), free.clone().try_acquire_owned());
             while in_hand.try_join_next().is_some() {}
             in_hand.spawn(async move {
-                bus.handle(route, message, &*handler).await;
+                bus.watchdog()
+                    .watch(route.role, Box::pin(bus.handle(route, message, &*handler)))
+                    .await;
                 drop(slot);
             });
         };

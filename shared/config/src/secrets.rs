@@ -14,6 +14,7 @@ use crate::rules::Recipients;
 use crate::{AlertChannel, AlertKind, Env, Judge, Provider, text, values};
 
 const CONSOLE_TOKEN: &str = "TREGUA_CONSOLE_TOKEN";
+const HEARTBEAT_URL: &str = "TREGUA_HEARTBEAT_URL";
 
 #[derive(Debug, Clone)]
 pub struct Secrets {
@@ -101,6 +102,14 @@ impl Secrets {
         Ok(self.variable(CONSOLE_TOKEN)?.map(|(token, _)| token))
     }
 
+    /// Where to report that Tregua makes progress. Whoever has it can hide an outage.
+    pub fn heartbeat_url(&self) -> Result<Option<Url>, Error> {
+        let Some((url, place)) = self.variable(HEARTBEAT_URL)? else { return Ok(None) };
+        let url = Url::parse(url.expose_secret()).ok();
+        let url = url.filter(|url| ["http", "https"].contains(&url.scheme()));
+        url.map(Some).ok_or_else(|| place.error("must be a URL like https://example.org/ping/abc"))
+    }
+
     /// Where the channel's requests go. Whoever has it may be able to post there, or to read.
     pub fn alert_url(&self, channel: &AlertChannel) -> Result<Url, Error> {
         let (url, place) = match &channel.url {
@@ -168,7 +177,10 @@ impl Secrets {
             Source::Inline(..) => None,
         });
         let api_key = self.judge_api_key.as_ref().and_then(|(_, name)| file_of(name));
-        let mut files: Vec<_> = files.chain([api_key, file_of(CONSOLE_TOKEN)]).flatten().collect();
+        let mut files: Vec<_> = files
+            .chain([api_key, file_of(CONSOLE_TOKEN), file_of(HEARTBEAT_URL)])
+            .flatten()
+            .collect();
         files.dedup();
         files
             .iter()

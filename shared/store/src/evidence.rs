@@ -9,7 +9,7 @@ use sqlx::types::Json;
 use tregua_domain::{Attachment, DisputeId, FileOutcome, MessageId, PubKey};
 use uuid::Uuid;
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, readable};
 
 /// How long ingest has to take up a job. It doubles each time that none does, up to 64 times this.
 const JOB_LEASE: Duration = Duration::from_secs(15);
@@ -35,7 +35,7 @@ pub struct PendingFile {
 impl Store {
     /// Leases up to `limit` files that ingest should be asked for.
     pub async fn claim_files(&self, limit: u16) -> Result<Vec<WantedFile>, StoreError> {
-        let rows: Vec<(Uuid, i32, Json<PubKey>, Json<Attachment>)> = sqlx::query_as(
+        let rows = sqlx::query(
             "UPDATE evidence SET due_at = now() + $2 * 2 ^ least(unanswered, 6), unanswered = unanswered + 1
              WHERE (dispute_id, message_id) IN (SELECT dispute_id, message_id FROM evidence WHERE due_at <= now()
                                                 ORDER BY due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)
@@ -51,7 +51,7 @@ impl Store {
             let id = FileId(DisputeId(dispute), MessageId(message.cast_unsigned()));
             WantedFile { id, trade_key, attachment }
         };
-        Ok(rows.into_iter().map(wanted).collect())
+        Ok(readable(rows).map(wanted).collect())
     }
 
     /// Up to `limit` files that are stored or have failed, and whose case has not been told.

@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use tregua_domain::{DisputeId, EventId, LapsedDispute, PubKey, Time, Watch};
 use uuid::Uuid;
 
-use crate::{InboxKey, Store, StoreError};
+use crate::{InboxKey, Store, StoreError, readable};
 
 impl InboxKey {
     /// A made-up inbox key, so that the solvers are told only once that `dispute` has lapsed.
@@ -23,14 +23,14 @@ impl Store {
         after: Option<DisputeId>,
         limit: u16,
     ) -> Result<Vec<Watch>, StoreError> {
-        let page: Vec<Json<Watch>> = sqlx::query_scalar(
+        let page = sqlx::query(
             "SELECT watch FROM disputes WHERE watch IS NOT NULL AND id > $1 ORDER BY id LIMIT $2",
         )
         .bind(after.unwrap_or(DisputeId::NONE).0)
         .bind(i64::from(limit))
         .fetch_all(&self.pool)
         .await?;
-        Ok(page.into_iter().map(|Json(watch)| watch).collect())
+        Ok(readable(page).map(|(Json(watch),)| watch).collect())
     }
 
     /// The open disputes of which no solver has been told, and none will be reminded; the latest first.

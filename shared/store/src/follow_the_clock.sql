@@ -22,6 +22,8 @@ WITH jump AS (
     UPDATE trade_chats SET due_at = due_at - lead FROM jump WHERE due_at > now()
 ), parked AS (
     UPDATE parked_messages SET due_at = due_at - lead, since = least(since, now()) FROM jump WHERE due_at > now()
+), stuck AS (
+    UPDATE stuck_cases SET retry_at = now(), tell_at = tell_at - lead, since = least(since, now()) FROM jump
 ), channels AS (
     UPDATE alert_channels SET free_at = free_at - lead FROM jump WHERE free_at > now()
 ), raised AS (

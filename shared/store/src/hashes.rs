@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use sqlx::PgPool;
 use sqlx::types::Json;
 use tregua_domain::case::Message;
 use tregua_domain::proof::{Reference, Reuse, Reused};
@@ -15,7 +14,8 @@ use tregua_domain::{DisputeId, MessageId};
 use uuid::Uuid;
 
 use crate::cases::FORMAT;
-use crate::{FileId, Store, StoreError};
+use crate::pool::Pool;
+use crate::{FileId, Store, StoreError, readable};
 
 /// How long a replica has to hash what it has claimed, before any other may.
 const LEASE: Duration = Duration::from_secs(15);
@@ -33,7 +33,7 @@ pub struct Unhashed {
 pub(crate) struct HashKey(Hmac<Sha256>);
 
 impl HashKey {
-    pub(crate) async fn load(pool: &PgPool) -> Result<HashKey, StoreError> {
+    pub(crate) async fn load(pool: &Pool) -> Result<HashKey, StoreError> {
         let key: Vec<u8> = sqlx::query_scalar("SELECT key FROM proof_key").fetch_one(pool).await?;
         Hmac::new_from_slice(&key).map(HashKey).map_err(|_| StoreError::Unreadable("key".into()))
     }
@@ -50,7 +50,7 @@ impl HashKey {
 impl Store {
     /// Leases up to `limit`, the newest first, so that live disputes do not wait behind an import.
     pub async fn claim_unhashed(&self, limit: u16) -> Result<Vec<Unhashed>, StoreError> {
-        let claimed = sqlx::query_as(
+        let claimed = sqlx::query(
             "UPDATE proof_to_hash SET due_at = now() + $2
              WHERE (dispute_id, message_id, kind) IN (
                  SELECT dispute_id, message_id, kind FROM proof_to_hash WHERE due_at <= now()
@@ -58,14 +58,13 @@ impl Store {
              RETURNING dispute_id, to_jsonb(kind),
                        (SELECT message FROM messages WHERE (messages.dispute_id, id) = (proof_to_hash.dispute_id, message_id))",
         );
-        let rows: Vec<(Uuid, Json<Reused>, Json<Message>)> =
-            claimed.bind(i64::from(limit)).bind(LEASE).fetch_all(&self.pool).await?;
+        let rows = claimed.bind(i64::from(limit)).bind(LEASE).fetch_all(&self.pool).await?;
         let unhashed = |(dispute, Json(what), Json(message))| Unhashed {
             dispute: DisputeId(dispute),
             message,
             what,
         };
-        Ok(rows.into_iter().map(unhashed).collect())
+        Ok(readable(rows).map(unhashed).collect())
     }
 
     pub async fn mark_hashed(&self, done: &Unhashed) -> Result<(), StoreError> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use sqlx::types::Json;
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, readable};
 
 /// How long a replica has to publish a row before any other may.
 pub(crate) const LEASE: Duration = Duration::from_secs(5);
@@ -20,7 +20,7 @@ impl Store {
     where
         M: DeserializeOwned + Send + Unpin + 'static,
     {
-        let overdue: Vec<Json<M>> = sqlx::query_scalar(
+        let overdue = sqlx::query(
             "WITH done AS (DELETE FROM outbox WHERE id = ANY ($1))
              UPDATE outbox SET due_at = now() + $3
              WHERE id IN (SELECT id FROM outbox WHERE due_at <= now() AND id <> ALL ($1)
@@ -32,6 +32,6 @@ impl Store {
         .bind(LEASE)
         .fetch_all(&self.pool)
         .await?;
-        Ok(overdue.into_iter().map(|Json(message)| message).collect())
+        Ok(readable(overdue).map(|(Json(message),)| message).collect())
     }
 }

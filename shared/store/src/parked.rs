@@ -1,4 +1,4 @@
-//! Messages that wait for a worker of a newer release.
+//! Messages that wait for a worker of a newer release, or for a case that is stuck.
 
 use std::time::Duration;
 
@@ -53,6 +53,15 @@ impl Store {
             "DELETE FROM parked_messages WHERE (subject, md5(payload)) = ($1, md5($2))",
         );
         unparked.bind(subject).bind(payload.as_str()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Makes the messages of `dispute` due now.
+    pub async fn hasten_parked(&self, dispute: DisputeId) -> Result<(), StoreError> {
+        let hastened = sqlx::query(
+            "UPDATE parked_messages SET due_at = now() WHERE dispute_id = $1 AND NOT is_queued",
+        );
+        hastened.bind(dispute.0).execute(&self.pool).await?;
         Ok(())
     }
 

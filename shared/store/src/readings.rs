@@ -8,7 +8,7 @@ use tregua_domain::{Currency, DisputeId, MessageId, Party};
 use uuid::Uuid;
 
 use crate::cases::FORMAT;
-use crate::{FileId, Store, StoreError};
+use crate::{FileId, Store, StoreError, readable};
 
 /// How long a reader has to take up a job. It doubles each time that none does, up to 16 times this.
 const JOB_LEASE: Duration = Duration::from_secs(15);
@@ -35,7 +35,7 @@ impl Store {
     /// told that it is stored, and of any reuse of it.
     pub async fn claim_unread(&self, limit: u16) -> Result<Vec<UnreadFile>, StoreError> {
         type Row = (Uuid, i32, i64, Json<Option<Currency>>, i32);
-        let rows: Vec<Row> = sqlx::query_as(
+        let rows = sqlx::query(
             "UPDATE evidence SET read_due_at = now() + $2 * 2 ^ least(read_jobs, 4), read_jobs = read_jobs + 1
              WHERE (dispute_id, message_id) IN (
                  SELECT dispute_id, message_id FROM evidence AS file
@@ -65,7 +65,7 @@ impl Store {
             currency,
             attempts: attempts.cast_unsigned(),
         };
-        Ok(rows.into_iter().map(unread).collect())
+        Ok(readable(rows).map(unread).collect())
     }
 
     /// Gives the file to a reader, unless it has been read or another reader holds it.

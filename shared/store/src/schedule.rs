@@ -22,13 +22,14 @@ pub struct Due {
 
 impl Store {
     /// Leases up to `limit` cases whose wake time has come. The step that wakes one sets its next.
-    /// A case of a newer format is left to a newer replica.
+    /// A case of a newer format is left to a newer replica, and a stuck case is left alone.
     pub async fn claim_due(&self, limit: u16) -> Result<Due, StoreError> {
         // Not `now() + $2`, by which the trigger `timer_needs_newer` knows a replica of 0.1.0.
         let (cases, next_in): (Vec<Uuid>, Option<f64>) = sqlx::query_as(
             "WITH claimed AS (
                  UPDATE disputes SET wake_at = clock_timestamp() + $2
                  WHERE id IN (SELECT id FROM disputes WHERE wake_at <= now() AND case_format(state) <= $3
+                                AND NOT EXISTS (SELECT FROM stuck_cases WHERE dispute_id = id)
                               ORDER BY wake_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)
                  RETURNING id)
              SELECT ARRAY (SELECT id FROM claimed),
@@ -73,15 +74,27 @@ impl Store {
         Ok(())
     }
 
-    /// Makes every case that has a wake time due now.
+    /// Makes every case that has a wake time due now. One whose row stays locked keeps its own.
     pub async fn wake_all(&self) -> Result<(), StoreError> {
-        // Locked in the order of `save.sql`, so that the two cannot deadlock.
-        sqlx::query(
-            "UPDATE disputes SET wake_at = now()
-             WHERE id IN (SELECT id FROM disputes WHERE wake_at > now() ORDER BY id FOR NO KEY UPDATE)",
-        )
-        .execute(&self.pool)
-        .await?;
+        let mut locked: Option<Vec<Uuid>> = None;
+        // A lock is usually another replica's commit, which is soon over.
+        for _ in 0..10 {
+            let missed = sqlx::query_scalar(
+                "WITH waiting AS (SELECT id FROM disputes WHERE wake_at > now() AND ($1::uuid[] IS NULL OR id = ANY ($1))),
+                 woken AS (
+                     UPDATE disputes SET wake_at = now()
+                     WHERE id IN (SELECT id FROM disputes WHERE id IN (TABLE waiting) AND wake_at > now()
+                                  FOR NO KEY UPDATE SKIP LOCKED)
+                     RETURNING id)
+                 TABLE waiting EXCEPT TABLE woken",
+            );
+            let missed: Vec<Uuid> = missed.bind(locked).fetch_all(&self.pool).await?;
+            if missed.is_empty() {
+                break;
+            }
+            locked = Some(missed);
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
         Ok(())
     }
 }

@@ -1,17 +1,23 @@
 //! `tregua run`.
 
 use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use clap::ValueEnum;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use tregua_console::Console;
 
 use crate::cli::Installation;
 use crate::exit::Usage;
+use crate::health::Health;
+use crate::health::systemd::feed_watchdog;
 use crate::roles::Role;
 use crate::service::{Service, termination};
-use crate::{http, listen, reload};
+use crate::startup::Waiting;
+use crate::{http, listen, reload, server};
 
 /// How many connections may wait to be accepted.
 const BACKLOG: u32 = 1024;
@@ -41,17 +47,42 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 
     let console =
         roles.contains(&Role::Console).then(|| Console::from_config(&config)).transpose()?;
-    let terminated = termination()?;
-    let service = Service::connect(&config, &roles).await?;
+    let mut terminated = pin!(termination()?);
+    let health = Arc::new(OnceLock::<Health>::new());
+    let watched = health.clone();
+    tokio::spawn(feed_watchdog(move || watched.get().is_none_or(|it| it.liveness().is_ok)));
+
+    let waiting = Waiting::default();
+    let (routes, latest) = watch::channel(http::while_waiting(waiting.clone()));
+    let address = options.listen.unwrap_or(config.service.listen);
+    let serve = || {
+        let listener = listen::bind(address)?.listen(BACKLOG);
+        let listener = listener.with_context(|| listen::cannot_listen(address))?;
+        let names: Vec<_> = roles.iter().map(Role::to_string).collect();
+        tracing::info!(roles = %names.join(","), "listening on http://{}", listener.local_addr()?);
+        tokio::spawn(server::serve(listener, http::latest(latest.clone())));
+        anyhow::Ok(())
+    };
+    // A process that has to wait listens meanwhile, so that its probes can say what it waits for.
+    let (mut waits, mut is_serving) = (waiting.0.subscribe(), false);
+    let service = tokio::select! {
+        service = Box::pin(Service::connect(&config, &roles, Some(&waiting))) => service?,
+        stopped = async {
+            waits.changed().await?;
+            serve()?;
+            is_serving = true;
+            (&mut terminated).await;
+            Ok(())
+        } => return stopped,
+    };
     if let Some(store) = service.health.store.as_ref().filter(|_| roles.contains(&Role::Session)) {
         super::import::on_first_run(&config, store).await?;
     }
-    let address = options.listen.unwrap_or(config.service.listen);
-    let listener = listen::bind(address)?.listen(BACKLOG);
-    let listener = listener.with_context(|| listen::cannot_listen(address))?;
-    let names: Vec<_> = roles.iter().map(Role::to_string).collect();
-    tracing::info!(roles = %names.join(","), "listening on http://{}", listener.local_addr()?);
-    tokio::spawn(crate::server::serve(listener, http::routes(service.health.clone(), console)));
+    let health = health.get_or_init(|| service.health.clone());
+    routes.send_modify(|routes| *routes = http::routes(health.clone(), console));
+    if !is_serving {
+        serve()?;
+    }
     tokio::spawn(reload::at_each(hangups, file, roles, service.reloads.clone()));
 
     let until = async {

@@ -1,7 +1,7 @@
 //! The answers to a solver's commands, and the digest of all that waits.
 //!
-//! An answer's subject never starts as a notice's does, so no client takes it for news of the
-//! dispute that it is filed under.
+//! The subject of a command's answer never starts as a notice's does, so no client takes it for news
+//! of the dispute that it is filed under.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -105,6 +105,11 @@ impl<'a> Desk<'a> {
         let console = self.rules.console_url.as_deref().unwrap_or_default().trim_end_matches('/');
         let advice = say!(self.phrases, "login", time = spoken(lasts));
         Answer::new("login", format!("{advice}\n{console}/login/{token}"))
+    }
+
+    /// For a dispute whose case cannot be stepped, so that no notice can come from it.
+    pub fn stuck(&self) -> Answer {
+        Answer::new("internal error", say!(self.phrases, "stuck"))
     }
 
     /// For a `brief` whose id starts no dispute's, or those of several.

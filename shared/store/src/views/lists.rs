@@ -3,16 +3,20 @@
 use std::fmt;
 use std::str::FromStr;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use sqlx::Row;
+use sqlx::postgres::PgRow;
 use sqlx::types::Json;
-use tregua_domain::{Case, DisputeId, Time};
+use tregua_domain::{Case, DisputeId, Holder, Lifecycle, Time};
 use uuid::Uuid;
 
 use super::Views;
 use crate::StoreError;
 
 /// The query of [`Views::find_by_order`]: `$1` and `$2` bound the order's id, and `$3` is the limit.
-pub const BY_ORDER: &str = "SELECT state, to_jsonb(standing) FROM disputes
+pub const BY_ORDER: &str =
+    "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
     WHERE (state #>> '{session,order,id}')::uuid BETWEEN $1 AND $2
     ORDER BY (state #>> '{session,order,id}')::uuid LIMIT $3";
 
@@ -74,20 +78,19 @@ impl Views {
             (List::All, after) => after.unwrap_or(Cursor(Time::from_millis(i64::MAX), Uuid::max())),
             _ => Cursor(now, Uuid::max()),
         };
-        let query = sqlx::query_as(list.sql());
+        let query = sqlx::query(list.sql());
         let query = if list == List::All { query.bind(at.utc()) } else { query.bind(at.millis()) };
-        let rows: Vec<(Json<Case>, Json<Responsibility>)> =
-            query.bind(id).bind(i64::from(limit) + 1).fetch_all(&self.pool).await?;
+        let mut rows = query.bind(id).bind(i64::from(limit) + 1).fetch_all(&self.pool).await?;
         let has_more = rows.len() > limit.into();
-        let cases: Vec<_> = rows
-            .into_iter()
-            .take(limit.into())
-            .map(|(case, standing)| (case.0, standing.0))
-            .collect();
-        let next = cases.last().filter(|_| has_more).map(|(case, _)| match list {
-            List::All => Cursor(case.opened_at, case.id.0),
-            _ => Cursor(case.escrow_lapses_at(), case.id.0),
-        });
+        rows.truncate(limit.into());
+        let cases: Vec<_> = rows.iter().map(listed).collect::<Result<_, _>>()?;
+        let next = match cases.last().zip(rows.last()).filter(|_| has_more) {
+            None => None,
+            Some(((case, _), _)) if list == List::All => Some(Cursor(case.opened_at, case.id.0)),
+            Some(((case, _), row)) => {
+                Some(Cursor(Time::from_millis(row.try_get("lapses_at")?), case.id.0))
+            }
+        };
         Ok(Page { cases, next })
     }
 
@@ -110,7 +113,7 @@ impl Views {
         prefix: &str,
         limit: u16,
     ) -> Result<Vec<(Case, Responsibility)>, StoreError> {
-        let sql = "SELECT state, to_jsonb(standing) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3";
+        let sql = "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3";
         self.starting_with(sql, prefix, limit).await
     }
 
@@ -133,14 +136,32 @@ impl Views {
         let bounds =
             [format!("{digits:0<32}"), format!("{digits:f<32}")].map(|id| id.parse::<Uuid>());
         let [Ok(first), Ok(last)] = bounds else { return Ok(Vec::new()) };
-        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(sql)
+        let rows = sqlx::query(sql)
             .bind(first)
             .bind(last)
             .bind(i64::from(limit))
             .fetch_all(&self.pool)
             .await?;
-        Ok(rows.into_iter().map(|(case, standing)| (case.0, standing.0)).collect())
+        rows.iter().map(listed).collect()
     }
+}
+
+/// A case that cannot be read is listed with what its columns tell, so that it hides no other.
+pub(super) fn listed(row: &PgRow) -> Result<(Case, Responsibility), StoreError> {
+    let Json(standing) = row.try_get(1)?;
+    if let Ok(Json(case)) = row.try_get("state") {
+        return Ok((case, standing));
+    }
+    let mut case = Case::new(DisputeId(row.try_get("id")?));
+    case.opened_at = row.try_get::<DateTime<Utc>, _>("opened_at")?.into();
+    (case.seen_at, case.clock) = (case.opened_at, case.opened_at);
+    Json(case.status) = row.try_get(5)?;
+    match standing {
+        Responsibility::Ended => case.lifecycle = Lifecycle::Resolved,
+        Responsibility::WithSolver => case.holder = Some(Holder::Human),
+        _ => return Ok((case, Responsibility::Untaken)),
+    }
+    Ok((case, standing))
 }
 
 impl List {
@@ -148,22 +169,22 @@ impl List {
     pub fn sql(self) -> &'static str {
         match self {
             List::Queue => {
-                "SELECT state, to_jsonb(standing) FROM disputes
+                "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
                  WHERE standing <> 'ended' AND (lapses_at, id) > ($1, $2)
                  ORDER BY lapses_at, id LIMIT $3"
             }
             List::Waiting => {
-                "SELECT state, to_jsonb(standing) FROM disputes
+                "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
                  WHERE standing IN ('handed_off', 'untaken') AND (lapses_at, id) > ($1, $2)
                  ORDER BY lapses_at, id LIMIT $3"
             }
             List::Lapsed => {
-                "SELECT state, to_jsonb(standing) FROM disputes
+                "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
                  WHERE standing <> 'ended' AND (lapses_at, id) < ($1, $2)
                  ORDER BY lapses_at DESC, id DESC LIMIT $3"
             }
             List::All => {
-                "SELECT state, to_jsonb(standing) FROM disputes
+                "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
                  WHERE (opened_at, id) < ($1, $2)
                  ORDER BY opened_at DESC, id DESC LIMIT $3"
             }

@@ -7,7 +7,6 @@ mod references;
 mod report;
 
 use chrono::{DateTime, Utc};
-use sqlx::PgPool;
 use tregua_domain::Time;
 
 pub use self::dossier::{Dossier, Entry, File, FileState};
@@ -16,12 +15,13 @@ pub use self::lists::{
     BY_ORDER, Counts, Cursor, List, Page, Responsibility, Responsibility as Standing,
 };
 pub use self::report::{Figures, Tally, WAIT_BOUNDS, Wait, Waited};
+use crate::pool::Pool;
 use crate::{Store, StoreError};
 
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Views {
-    pub(crate) pool: PgPool,
+    pub(crate) pool: Pool,
 }
 
 impl Store {

@@ -1,9 +1,9 @@
 //! Finding disputes by a payment reference.
 
-use sqlx::types::Json;
 use tregua_domain::Case;
 use tregua_domain::proof::Reference;
 
+use super::lists::listed;
 use super::{Responsibility, Views, if_granted};
 use crate::StoreError;
 use crate::hashes::HashKey;
@@ -20,8 +20,8 @@ impl Views {
             return Ok(Vec::new());
         };
         let hash = key.reference(&reference);
-        let rows: Vec<(Json<Case>, Json<Responsibility>)> = sqlx::query_as(
-            "SELECT state, to_jsonb(standing) FROM disputes
+        let rows = sqlx::query(
+            "SELECT state, to_jsonb(standing), id, opened_at, lapses_at, to_jsonb(status) FROM disputes
              WHERE id = ANY (ARRAY (SELECT dispute_id FROM proof_hashes WHERE hash = $1))
              ORDER BY opened_at DESC, id LIMIT $2",
         )
@@ -29,6 +29,6 @@ impl Views {
         .bind(i64::from(limit))
         .fetch_all(&self.pool)
         .await?;
-        Ok(rows.into_iter().map(|(case, standing)| (case.0, standing.0)).collect())
+        rows.iter().map(listed).collect()
     }
 }

@@ -60,7 +60,7 @@ impl Views {
         let (Json(tallies), Json(waits)) = sqlx::query_as(include_str!("report.sql"))
             .bind(since.utc())
             .bind(bounds)
-            .fetch_one(&self.pool)
+            .fetch_one(&self.pool.patient())
             .await?;
         Ok(Figures { tallies, waits })
     }

@@ -13,7 +13,7 @@ use tregua_sim::{Blossom, Dispute, Trade, World};
 
 use super::screen;
 use super::stories::{self, trade};
-use crate::service::Health;
+use crate::health::Health;
 use crate::{http, server};
 
 pub(super) const TOKEN_VARIABLE: &str = "TREGUA_CONSOLE_TOKEN";

@@ -76,7 +76,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         "Starting NATS, PostgreSQL and every role, with a simulated relay, Mostro node and traders.",
     );
     let terminated = termination()?;
-    let service = Service::connect(&config, Role::value_variants()).await?;
+    let service = Service::connect(&config, Role::value_variants(), None).await?;
     refuse_a_real_installation(&service).await?;
     let health = service.health.clone();
     let show = async {

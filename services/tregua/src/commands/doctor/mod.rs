@@ -2,6 +2,7 @@
 
 mod alerts;
 mod node;
+mod progress;
 mod queues;
 mod report;
 mod servers;
@@ -123,9 +124,15 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
         let postgres = only_if(any(Role::uses_database), postgres).await;
         let alerts = alerts::examine(config, store.as_ref(), options.test_alert);
         let alerts = only_if(has_session || options.test_alert, alerts).await;
-        (postgres, alerts, only_if(has_session, within("serbero", serbero(config, store))).await)
+        let cases = only_if(has_session, progress::examine(store.as_ref())).await;
+        (
+            postgres,
+            cases,
+            alerts,
+            only_if(has_session, within("serbero", serbero(config, store))).await,
+        )
     };
-    let (node, (nats, queues), (postgres, alerts, serbero), model, receipts) = tokio::join!(
+    let (node, (nats, queues), (postgres, cases, alerts, serbero), model, receipts) = tokio::join!(
         only_if(uses_relays, node::examine(config, keys.as_ref())),
         bus,
         database,
@@ -134,7 +141,7 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
     );
     checks.extend(node.into_iter().flatten());
     checks.extend([Some(nats), queues, postgres, model, receipts, serbero].into_iter().flatten());
-    checks.extend(alerts.into_iter().flatten());
+    checks.extend([cases, alerts].into_iter().flatten().flatten());
     checks.extend(start::roles(config, &roles, &checks));
     checks.extend(start::fallbacks(config));
     let address = options.listen.unwrap_or(config.service.listen);

@@ -7,6 +7,7 @@ use async_nats::jetstream::Context as JetStream;
 use nix::unistd::{AccessFlags, access};
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tregua_bus::Bus;
@@ -82,7 +83,9 @@ async fn look_at_nats(url: &str, nats: &mut Option<JetStream>) -> anyhow::Result
 
 async fn look_at_postgres(url: &SecretString, store: &mut Option<Store>) -> anyhow::Result<String> {
     let connected = Store::connect(url.expose_secret(), 1).await?;
-    let mut sql = PgConnection::connect(url.expose_secret()).await?;
+    // PgBouncer refuses `extra_float_digits`.
+    let options = url.expose_secret().parse::<PgConnectOptions>()?.extra_float_digits(None);
+    let mut sql = PgConnection::connect_with(&options).await?;
     let (version, has_tables, may_create): (String, bool, Option<bool>) = sqlx::query_as(
         "SELECT split_part(current_setting('server_version'), ' ', 1),
                 to_regclass('_sqlx_migrations') IS NOT NULL,
