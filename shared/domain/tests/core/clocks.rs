@@ -44,7 +44,7 @@ fn no_time_of_ours_is_left_in_the_future_and_the_conversation_keeps_its_order() 
     let mut world = World::mediating_with(|world| {
         (world.rules.drafted_briefs, world.rules.response_timeout) = (true, hours(12));
     });
-    jump(&mut world, hours(9), |world| {
+    jump(&mut world, hours(5), |world| {
         world.say(Seller, "ya me llegó completo", &[Received]);
         world.say(Seller, "sí", &[Received]);
         world.say(Buyer, "quiero una persona", &[WantsHuman]);
