@@ -71,7 +71,7 @@ mutants() {
   expect_doubles "the stored seal"
   mutate shared/domain/src/step/delivery.rs 'seal.insert(offered)' 'seal.get_or_insert(offered)'
 
-  mutate services/session/src/apply/steps.rs 'seen.contains(&key) || inbox.contains(&key)' 'false'
+  mutate services/session/src/apply/steps.rs 'keys.iter().copied().any(is_in)' 'false'
   mutate shared/domain/src/step/party.rs 'known.event() == Some(event)' 'false'
   expect_doubles "the dedup"
 }
