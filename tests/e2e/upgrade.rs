@@ -26,7 +26,8 @@ use tregua_sim::{
 use uuid::Uuid;
 
 use crate::console::print;
-use crate::rig::{Layout, Rig};
+use crate::keys::{OTHER_KEY, is_refused, run, with_key};
+use crate::rig::{Layout, ROLES, Rig};
 
 /// Tregua's throw-away key in every fixture.
 const ASSISTANT: &str = "7e57000000000000000000000000000000000000000000000000000000000001";
@@ -70,6 +71,9 @@ async fn the_database_of_0_1_0_is_migrated_read_and_carried_on() {
     }
     assert_eq!(rig.store.count_disputes().await.unwrap(), Some(cases.disputes.len() as i64));
     assert!(print(&rig, &["dead-letters", "list"]).await.contains("tregua.inputs"));
+
+    // No relay has its events, but its unsent messages show whose it is.
+    is_refused(&mut with_key(run(&rig, &ROLES.join(",")), &Keys::generate()), OTHER_KEY).await;
 
     let (keys, world) = (Keys::parse(&cases.seller).unwrap(), &rig.world);
     let relays = std::slice::from_ref(&world.relay);

@@ -11,6 +11,7 @@ mod decoder;
 mod evidence;
 mod look_up;
 mod outbox;
+mod own_events;
 mod progress;
 mod relay;
 mod trade_chat;
@@ -35,6 +36,7 @@ use crate::chat_key::ChatKeys;
 pub use crate::decoder::{Decoded, Decoder};
 pub use crate::evidence::{Fetcher, FetcherError};
 use crate::outbox::Outbox;
+use crate::own_events::OwnEvents;
 use crate::progress::Progress;
 use crate::watch_list::WatchList;
 
@@ -66,6 +68,7 @@ struct Ingest {
     outbox: Outbox,
     commands: mpsc::Sender<Command>,
     chat_keys: ChatKeys,
+    own_events: OwnEvents,
 }
 
 /// Runs until `stop`, through any outage. `ready` is true while a relay is connected and serves us.
@@ -96,6 +99,7 @@ pub async fn run_reloading(
         bus: bus.clone(),
         node,
         inbox: watch::Sender::new(inbox_filter(us, node, &solvers)),
+        own_events: OwnEvents::new(keys.clone()),
         pool: Pool::new(keys.clone(), node, relays),
         decoder: Mutex::new(Decoder::new(keys, node, solvers)),
         newest: Mutex::default(),
@@ -116,6 +120,7 @@ pub async fn run_reloading(
             stop.run_until_cancelled(ingest.follow_watches(watches)),
             ingest.forward(queued, &stop),
             stop.run_until_cancelled(Box::pin(ingest.forward_commands(to_ask))),
+            stop.run_until_cancelled(Box::pin(ingest.own_events.report(&bus))),
             stop.run_until_cancelled(ingest.warn_of_the_node()),
             stop.run_until_cancelled(reloads.map(|new| ingest.hear(us, new)).collect::<()>()),
         );

@@ -23,6 +23,7 @@ mod reuse;
 mod stuck;
 mod timers;
 mod trade_chats;
+mod twins;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,6 +43,10 @@ const WATCH_PAGE: u16 = 2000;
 
 /// How far behind ours a solver's clock may be.
 const SOLVER_SKEW: Duration = Duration::from_secs(60);
+
+/// An empty database stores nothing of a dispute before its first revision, so an answer to a take
+/// that comes earlier is offered again. After this many attempts it is left to the next read.
+const ANSWER_ATTEMPTS: u32 = 6;
 
 /// Runs until `stop`, then finishes the steps in hand and publishes their jobs.
 pub async fn run(
@@ -116,6 +121,7 @@ pub async fn run_reloading(
             writes.boxed(),
             commands.boxed(),
             dead_letters::answer(&cases, &stop).boxed(),
+            twins::run(&cases, &stop).boxed(),
         ];
         tokio::try_join!(join_all(workers).map(Ok), try_join_all(answers)).map(drop)
     };
@@ -143,9 +149,18 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
     };
     match cases.apply(dispute, input.body.clone()).await {
         Err(Failure::Retry(_)) if cases.is_backed_off(dispute) => {
-            stuck::park(&cases, dispute, &input.body).await
+            return stuck::park(&cases, dispute, &input.body).await;
         }
-        applied => applied.map(drop),
+        applied => applied.map(drop)?,
+    }
+    match input.body {
+        Input::TakeAnswered { event, .. }
+            if input.attempt < ANSWER_ATTEMPTS
+                && !cases.store.has_applied(event).await.map_err(failure)? =>
+        {
+            Err(Failure::Retry("the node's answer to a take has come before its dispute".into()))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -39,6 +39,10 @@ pub(crate) enum Command {
     Backup(commands::backup::dump::Options),
     /// Load a backup into a database that holds no disputes
     Restore(commands::backup::restore::Options),
+    /// Change the node or Tregua's own key, and hand the live disputes to the solvers
+    ///
+    /// Stop Tregua, put the new key in the config or its secret, and run this. Then start Tregua.
+    Rekey(commands::rekey::Options),
     /// Import another assistant's database
     Import(commands::import::Options),
     /// Print the facts that the classifier reads in transcripts
@@ -82,6 +86,7 @@ impl Command {
             Command::DeadLetters(options) => commands::dead_letters::run(options).await,
             Command::Backup(options) => commands::backup::dump::run(options).await,
             Command::Restore(options) => commands::backup::restore::run(options).await,
+            Command::Rekey(options) => commands::rekey::run(options).await,
             Command::Import(options) => commands::import::run(options).await,
             Command::Classify(options) => commands::classify::run(&options).await,
             Command::Eval(options) => commands::eval::run(&options).await,

@@ -7,6 +7,7 @@ mod commands;
 mod exit;
 mod health;
 mod http;
+mod identity;
 mod listen;
 mod reload;
 mod roles;

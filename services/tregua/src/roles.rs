@@ -18,6 +18,7 @@ use tregua_reply_gate::Gate;
 use tregua_store::Store;
 use tregua_writer::Writer;
 
+use crate::identity;
 use crate::reload::{LiveConfig, changes};
 
 #[derive(
@@ -88,7 +89,7 @@ impl Role {
         let model_slots = model.map_or(slots, |model| slots.min(model.max_concurrency));
         let (node, relays) =
             (PublicKey::from_byte_array(config.mostro.pubkey.0), config.mostro.relays.clone());
-        Ok(match self {
+        let start = match self {
             Role::Ingest => {
                 let solvers = solver_keys(config);
                 let keys = config.secrets.private_key()?;
@@ -109,10 +110,12 @@ impl Role {
                 prepared(async move |w| {
                     let store = w.store.context("the session role has no database")?;
                     let reloads = changes(w.config.clone(), |new| Arc::new(new.rules.clone()));
+                    let keys = identity::answer(w.bus.clone(), store.clone(), w.stop.clone());
                     let alerting = tregua_alerts::run(store.clone(), w.config, w.stop.clone());
                     let stepping =
                         tregua_session::run_reloading(w.bus, store, rules, reloads, slots, w.stop);
-                    Ok(tokio::try_join!(stepping.boxed(), alerting.map(Ok)).map(drop)?)
+                    Ok(tokio::try_join!(keys.boxed(), stepping.boxed(), alerting.map(Ok))
+                        .map(drop)?)
                 })
             }
             Role::Classifier => {
@@ -157,7 +160,8 @@ impl Role {
                     Ok(tregua_sender::run(w.bus, settings, w.has_relay, w.stop).await?)
                 })
             }
-        })
+        };
+        if self.uses_relays() { identity::guard(self, config, start) } else { Ok(start) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tregua_domain::desk::Command;
+use tregua_domain::identity::{Identity, KeyRecords, OwnEvent};
 use tregua_domain::proof::FileReading;
 use tregua_domain::trade_chat::TradeChat;
 use tregua_domain::turn::{ClassifiedTurn, Turn};
@@ -93,6 +94,13 @@ pub const UNHANDLED_BY: &[(&str, Question<Unhandled, ()>)] = &[
     ("reader", Question::new("session", "tregua.ask.unhandled.reader")),
     ("sender", Question::new("session", "tregua.ask.unhandled.sender")),
 ];
+/// Ingest and sender → session: which keys does the database belong to? If it has none, it stores
+/// those that are offered.
+pub const IDENTITY: Question<Option<Identity>, KeyRecords> =
+    Question::new("session", "tregua.ask.identity");
+/// Ingest → session: these are new under our key; did we make them?
+pub const OWN_EVENTS: Question<Vec<OwnEvent>, ()> =
+    Question::new("session", "tregua.ask.own-events");
 
 /// A work queue: each message goes to one worker, and stays until that worker is done.
 pub struct Queue<T> {

@@ -77,6 +77,11 @@ pub mod gate {
     };
 }
 
+/// The keys that an installation's records belong to.
+pub mod identity {
+    pub use crate::stored::{Gap, GapCause, Identity, IdentityNews, KeyRecords, OwnEvent};
+}
+
 /// What solvers and observers are told.
 pub mod notice {
     pub use crate::wording::notice::{Correction, Medium, Notice, Reader, Rendered, TakeFailure};

@@ -11,6 +11,7 @@ mod error;
 mod inbox;
 mod lift;
 mod outgoing;
+mod own;
 mod public;
 pub mod relay;
 mod trade_chat;
@@ -25,6 +26,7 @@ pub use crate::error::{Rejected, SealError};
 pub use crate::inbox::{command, feedback, inbox_filter, node_message};
 pub use crate::lift::{Lifted, lift};
 pub use crate::outgoing::{direct_message, take_request};
+pub use crate::own::{own_event, own_filter};
 pub use crate::public::{
     DISPUTE, Escrow, NODE_INFO, NodeInfo, ORDER, announced_relays, order_currency, revision,
 };

@@ -11,8 +11,7 @@ impl Store {
 
     /// `None` if the database has no schema yet.
     pub async fn count_disputes(&self) -> Result<Option<i64>, StoreError> {
-        let exist = sqlx::query_scalar::<_, bool>("SELECT to_regclass('disputes') IS NOT NULL");
-        if !exist.fetch_one(&self.pool).await? {
+        if !self.has_table("disputes").await? {
             return Ok(None);
         }
         Ok(sqlx::query_scalar("SELECT count(*) FROM disputes").fetch_one(&self.pool).await?)

@@ -49,6 +49,12 @@ impl Store {
             .collect())
     }
 
+    /// Whether a step has let this relay event in.
+    pub async fn has_applied(&self, event: tregua_domain::EventId) -> Result<bool, StoreError> {
+        let found = sqlx::query_scalar("SELECT EXISTS (SELECT FROM inbox WHERE event_id = $1)");
+        Ok(found.bind(event.0).fetch_one(&self.pool).await?)
+    }
+
     /// The dispute that a solver meant at time `at`: the `named` one if it was known by then, else
     /// that of their last brief.
     pub async fn dispute_meant(

@@ -15,6 +15,7 @@ mod error;
 mod evidence;
 mod finding;
 mod hashes;
+mod identity;
 mod imports;
 mod logins;
 mod outbox;
@@ -26,6 +27,7 @@ mod retention;
 mod schedule;
 mod stuck;
 mod trade_chats;
+mod twins;
 pub mod views;
 mod visits;
 

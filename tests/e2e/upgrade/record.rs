@@ -133,6 +133,7 @@ async fn one_of_each(tap: Tap, dispute: DisputeId) -> String {
     let unseen = [
         Input::Tick { catching_up: false },
         Input::DeadLettered,
+        Input::Identity(tregua_domain::identity::IdentityNews::KeyChanged),
         Input::Desk(DeskInput::Brief { solver: PubKey([1; 32]) }),
         Input::TurnFailed { turn: TurnId(1) },
         Input::TakeImpossible { request: RequestId(1), reason: "Too much work is asked.".into() },

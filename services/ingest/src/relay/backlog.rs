@@ -108,10 +108,17 @@ impl Follower<'_> {
             ingest.progress.update(url, |relay| relay.consulted = true);
             let announce = async {
                 ingest.others_consulted().await;
-                self.forward_disputes(found.disputes, pass).await;
-                Ok(())
+                let is_new = |&id: &DisputeId| {
+                    ingest.newest(id).is_some_and(|newest| newest.status == Status::Initiated)
+                };
+                let (new, others) = found.disputes.iter().copied().partition(is_new);
+                self.forward_disputes(new, pass).await;
+                Ok(others)
             };
-            tokio::try_join!(announce, self.read_inbox())?;
+            // The node's answers go before the revisions that they explain. Otherwise a take that
+            // a restored backup has no record of would pass for a takeover.
+            let (others, ()) = tokio::try_join!(announce, self.read_inbox())?;
+            self.forward_disputes(others, pass).await;
             Ok(found.crowded)
         };
         let ((), crowded) = tokio::try_join!(channels, node)?;

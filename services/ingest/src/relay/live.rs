@@ -44,6 +44,10 @@ impl Follower<'_> {
                 None => tokio::select! {
                     event = events.recv() => match event.ok_or(RelayError::Disconnected)? {
                         event if event.pubkey == ingest.node => Some(event),
+                        event if ingest.own_events.is_own(&event) => {
+                            ingest.own_events.note_live(&event);
+                            None
+                        }
                         event => throttle.admit(event, Instant::now()),
                     },
                     () = throttle.next_due() => None,

@@ -80,7 +80,7 @@ impl Follower<'_> {
         }
     }
 
-    /// To the node's disputes and orders, and to our inbox.
+    /// To the node's disputes and orders, to our inbox, and to the events under our own key.
     async fn subscribe_to_node(&self) -> Result<Subscription, RelayError> {
         let ingest = self.ingest;
         let inbox = ingest.inbox.borrow().clone();
@@ -88,8 +88,10 @@ impl Follower<'_> {
             ingest.of_node(DISPUTE).limit(1),
             inbox.limit(1),
             ingest.of_node(ORDER).limit(RECENT_ORDERS),
+            ingest.own_events.filter(),
         ];
         let (stored, subscription) = self.reader.connection.subscribe(&filters, &self.live).await?;
+        ingest.own_events.note_stored(&stored);
         for order in stored.iter().filter(|event| event.kind == ORDER) {
             let _ = ingest.decode(order, true).await;
         }

@@ -13,6 +13,7 @@ pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod migrate;
 pub(crate) mod receipt;
+pub(crate) mod rekey;
 pub(crate) mod report;
 pub(crate) mod review;
 pub(crate) mod run;

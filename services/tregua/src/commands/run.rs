@@ -76,6 +76,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         } => return stopped,
     };
     if let Some(store) = service.health.store.as_ref().filter(|_| roles.contains(&Role::Session)) {
+        crate::identity::check(&config, &roles, store).await?;
         super::import::on_first_run(&config, store).await?;
     }
     let health = health.get_or_init(|| service.health.clone());

@@ -69,6 +69,10 @@ impl Case {
                 moments.push(&mut outage.since);
                 deadlines.push(&mut outage.check_at);
             }
+            if let Some(gap) = &mut session.gap {
+                moments.push(&mut gap.at);
+                deadlines.push(&mut gap.next_look);
+            }
             for side in [&mut session.sides.buyer, &mut session.sides.seller] {
                 moments.extend(side.awaited.as_mut().map(|it| &mut it.since));
                 moments.extend(side.confirms_after.iter_mut().chain(&mut side.status_at));

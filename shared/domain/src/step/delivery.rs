@@ -194,7 +194,7 @@ impl Step<'_> {
     }
 
     fn may_talk(&self) -> bool {
-        self.case.live_session().is_some_and(|session| session.take.is_ours())
+        self.case.live_session().is_some_and(|it| it.take.is_ours() && !it.is_recovering())
     }
 
     fn position(&self, id: DeliveryId) -> Result<usize, Ignored> {

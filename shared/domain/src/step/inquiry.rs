@@ -11,6 +11,9 @@ pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
             let is_found = !case.is_known() && revision.status == Status::Initiated;
             (is_found && now.since(revision.opened_at) > SHORTEST_ESCROW).then_some(Inquiry::Known)
         }
+        Input::Tick { catching_up: false } => {
+            case.live_session()?.is_recovering().then_some(Inquiry::Reread)
+        }
         Input::TurnRead(result) => before_reading(case, result),
         Input::Sealed { delivery, .. } => {
             let invites = case.deliveries.iter().any(|it| it.id == *delivery && it.invites());

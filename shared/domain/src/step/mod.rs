@@ -12,12 +12,14 @@ mod ending;
 mod feedback;
 mod former_solvers;
 mod handoff;
+mod identity;
 mod inquiry;
 mod invitation;
 mod outage;
 mod outgoing;
 mod party;
 mod proof;
+mod recovery;
 mod reply;
 mod retention;
 mod revision;
@@ -129,6 +131,7 @@ impl Step<'_> {
             Input::FileSettled { message, outcome } => self.file_settled(message, outcome),
             Input::Proof(news) => self.proof_news(news),
             Input::Desk(input) => self.desk(input),
+            Input::Identity(news) => self.identity_news(news),
             Input::Lapsed { disputes } => {
                 self.tell(&Notice::Lapsed(disputes));
                 Ok(())

@@ -23,6 +23,9 @@ impl Step<'_> {
     /// `turn` has an entry for each party who wrote. A `stale` turn may not ask or invite.
     pub(super) fn respond(&mut self, turn: &PerParty<Option<Said>>, stale: bool) -> Applied {
         self.warn(turn)?;
+        if self.case.live_session().is_some_and(|it| it.is_recovering() || it.is_disowned()) {
+            return Ok(());
+        }
         let wrote =
             || Party::BOTH.into_iter().filter_map(|party| Some((party, turn[party].as_ref()?)));
         for (party, said) in wrote() {
@@ -74,7 +77,9 @@ impl Step<'_> {
     }
 
     pub(super) fn speak(&mut self, party: Party, speech: Speech) -> Applied {
-        self.live()?;
+        if self.live()?.is_disowned() {
+            return Ok(());
+        }
         let said = self.case.queue_speech(party, speech, self.now, self.rules);
         self.spoken_to[party] |= said.is_some();
         self.effects.audit.extend(said);

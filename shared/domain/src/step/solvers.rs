@@ -17,6 +17,7 @@ impl Step<'_> {
             | Notice::Taken
             | Notice::Mediating
             | Notice::CouldNotStart(_)
+            | Notice::Twin
             | Notice::InternalError => rules.solvers.iter().collect(),
             _ => rules.deciders().collect(),
         };

@@ -82,8 +82,11 @@ impl Step<'_> {
         if at + REVISION_WINDOW < self.case.initiated_at {
             return Err(Ignored("it is from before the dispute was opened"));
         }
-        let session = self.live()?;
+        let Ok(session) = self.live() else {
+            return self.reclaim(TakeAnswer { event, at, after_silence: false }, order);
+        };
         let take = &mut session.take;
+        let was_sent = !take.unanswered.is_empty();
         if take.answers.iter().any(|answer| answer.event == event) {
             return Err(Ignored("this answer is known"));
         }
@@ -102,10 +105,11 @@ impl Step<'_> {
             self.wait_in(Phase::Answered)?;
         }
         self.assess_hold()?;
-        if is_first && self.case.live_session().is_some() {
-            self.begin()?;
+        if !is_first || self.case.live_session().is_none() {
+            return Ok(());
         }
-        Ok(())
+        self.note_taken(true)?;
+        if was_sent { self.begin() } else { self.recover() }
     }
 
     /// `invalid_pubkey` has three meanings, and only the dispute's status tells them apart.
@@ -203,9 +207,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Round 0. It needs no model: each party gets the greeting and their own question.
-    fn begin(&mut self) -> Applied {
-        let (rules, now) = (self.rules, self.now);
+    pub(super) fn note_taken(&mut self, picks_language: bool) -> Applied {
+        let rules = self.rules;
         self.case.lifecycle = Lifecycle::Taken;
         self.case.holder = Some(Holder::Tregua);
         self.note(Audit::Taken { by: Holder::Tregua });
@@ -214,9 +217,16 @@ impl Step<'_> {
         let language = currency
             .and_then(|currency| rules.catalogs.language_of(currency))
             .unwrap_or(&rules.default_language);
-        for party in Party::BOTH {
+        for party in Party::BOTH.into_iter().filter(|_| picks_language) {
             session.sides[party].language = language.clone();
         }
+        Ok(())
+    }
+
+    /// Round 0. It needs no model: each party gets the greeting and their own question.
+    fn begin(&mut self) -> Applied {
+        let now = self.now;
+        let session = self.live()?;
         if !session.stage().is_mediating() {
             return self.announce_handoff_to_parties();
         }
@@ -259,7 +269,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn wait_in(&mut self, phase: Phase) -> Applied {
+    pub(super) fn wait_in(&mut self, phase: Phase) -> Applied {
         let failures = self.live()?.take.failures;
         let wait = backoff(self.rules.take_timeout, failures, LONGEST_RETAKE);
         let deadline = if failures == 0 { self.now + wait } else { self.retry_at(wait) };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::outgoing::Speech;
-use super::{Applied, Step, outage};
+use super::{Applied, Step, outage, recovery};
 use crate::decisions::proof;
 use crate::stored::{Audit, Awaited, Case, DraftId, Explanation, Message, Session, Stage};
 use crate::values::{
@@ -22,6 +22,8 @@ pub fn wake_at(case: &Case, rules: &Rules) -> Option<Time> {
 pub(super) enum Timer {
     HandOff(Reason),
     Take,
+    /// Hand off a case whose records were lost.
+    Recover,
     StartTurn,
     RetryTurn,
     Draft(DraftId),
@@ -60,6 +62,7 @@ impl Step<'_> {
             match timer {
                 Timer::HandOff(reason) => self.hand_off(reason)?,
                 Timer::Take => self.take_timed_out()?,
+                Timer::Recover => self.finish_recovery()?,
                 Timer::StartTurn => self.start_turn()?,
                 Timer::RetryTurn => self.turn_timed_out()?,
                 Timer::Draft(draft) => self.draft_timed_out(draft)?,
@@ -137,6 +140,7 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
         let unread = PerParty::from_fn(|party| case.unread(party).next().is_some());
         let stage = session.stage();
         match stage {
+            _ if session.is_recovering() => set(recovery::due(case, session), Timer::Recover),
             Stage::Opening => {
                 let least = session.started_at + rules.take_delay + LEAST_OPENING;
                 let until = least.max(case.escrow_lapses_at() - ESCROW_MARGIN);
@@ -155,7 +159,7 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             Stage::HandedOff { .. } => set(forward_due(case, session, rules), Timer::Forward),
             _ => {}
         }
-        if stage.is_mediating() {
+        if stage.is_mediating() && !session.is_recovering() {
             set(session.cutoff(), Timer::HandOff(Reason::EscrowExpiring));
             // Nobody is silent who has written, or whom our question has not reached.
             for party in Party::BOTH.into_iter().filter(|&it| !unread[it] && !case.is_asking(it)) {
@@ -165,7 +169,7 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
         // Once the case is with the solvers, a take that never worked is retried only to learn
         // whose revision has appeared.
         let appeared = session.take.explain() == Explanation::Foreign;
-        if stage.is_mediating() || session.order.is_some() || appeared {
+        if (stage.is_mediating() || session.order.is_some() || appeared) && !session.is_disowned() {
             set(session.take.deadline, Timer::Take);
         }
         match session.turn {

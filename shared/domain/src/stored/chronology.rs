@@ -3,6 +3,7 @@
 //! A party's messages go by their own dates. To place one among ours, we allow for the party's
 //! clock: if a message dated 12:00:00 came live at 12:01:00, their clock is a minute slow.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::stored::{Author, Case, Message};
@@ -14,13 +15,13 @@ const REST_OF_THE_SECOND: Duration = Duration::from_millis(999);
 impl Case {
     /// The latest session's messages, in the order written.
     pub fn conversation(&self) -> Vec<&Message> {
-        self.session.as_ref().map_or_else(Vec::new, |session| self.messages_of(session.number))
+        self.messages_of(self.latest_sessions())
     }
 
     /// The messages of every session, in the order written.
     pub fn history(&self) -> Vec<&Message> {
         let sessions = self.session.as_ref().map_or(0, |session| session.number);
-        (1..=sessions).flat_map(|session| self.messages_of(session)).collect()
+        (1..=sessions).flat_map(|session| self.messages_of(session..=session)).collect()
     }
 
     /// What `party` wrote in the latest session, in the order written.
@@ -32,9 +33,9 @@ impl Case {
 
     /// The same, in order of arrival.
     pub(crate) fn arrivals(&self, party: Party) -> impl Iterator<Item = &Message> {
-        let session = self.session.as_ref().map(|session| session.number);
+        let sessions = self.latest_sessions();
         self.transcript.iter().filter(move |message| {
-            Some(message.session) == session && message.party == party && !message.is_ours()
+            sessions.contains(&message.session) && message.party == party && !message.is_ours()
         })
     }
 
@@ -44,8 +45,13 @@ impl Case {
         placed.filter(|&(at, _)| at > moment).map(|(_, message)| message).collect()
     }
 
-    fn messages_of(&self, session: u32) -> Vec<&Message> {
-        let all = || self.transcript.iter().filter(move |message| message.session == session);
+    /// The latest session, with any that it carries on. Numbers start at 1.
+    fn latest_sessions(&self) -> RangeInclusive<u32> {
+        self.session.as_ref().map_or(0..=0, |session| session.first_session()..=session.number)
+    }
+
+    fn messages_of(&self, sessions: RangeInclusive<u32>) -> Vec<&Message> {
+        let all = || self.transcript.iter().filter(|message| sessions.contains(&message.session));
         let mut timed: Vec<_> = all().filter(|it| it.is_ours()).map(|it| (it.at, it)).collect();
         for party in Party::BOTH {
             let channel = || all().filter(move |message| message.party == party);

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
-use crate::stored::{Attachment, DeskInput, FileOutcome, ProofNews, TurnResult, Written};
+use crate::stored::{
+    Attachment, DeskInput, FileOutcome, IdentityNews, ProofNews, TurnResult, Written,
+};
 use crate::values::{
     DeliveryId, DisputeId, EventId, MessageId, Order, Party, PubKey, RequestId, Status, Time,
     TurnId, Words,
@@ -94,6 +96,8 @@ pub enum Input {
     Proof(ProofNews),
     /// A solver wants the brief, or is due a digest.
     Desk(DeskInput),
+    /// A key has changed, or another installation uses ours. It never travels on NATS.
+    Identity(IdentityNews),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +174,7 @@ impl Input {
             | Input::TakeAnswered { event, .. }
             | Input::TakeRefused { event, .. }
             | Input::PartyWrote(PartyMessage { event, .. })
+            | Input::Identity(IdentityNews::Twin { event })
             | Input::Feedback(Feedback { event, .. }) => Some(*event),
             _ => None,
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stored::{Answers, Take};
+use crate::stored::{Answers, Gap, Take};
 use crate::values::{
     ESCROW_MARGIN, Facts, Language, Line, MessageId, Order, Party, Path, PerParty, Reading, Reason,
     SessionState, Time, TurnId,
@@ -29,6 +29,8 @@ pub struct Session {
     pub forwarded_to: MessageId,
     /// It is closed, and until then what the parties write still goes to the solvers.
     pub heard_until: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage: Option<Outage>,
 }
@@ -133,6 +135,7 @@ impl Session {
             forwarded_to: MessageId::default(),
             heard_until: None,
             outage: None,
+            gap: None,
         }
     }
 

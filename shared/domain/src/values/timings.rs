@@ -168,3 +168,8 @@ pub(crate) const LONGEST_BURST: Duration = Duration::from_secs(15);
 
 /// How long a reminder waits for the take that should give its reader a text box.
 pub(crate) const RENEWAL_WAIT: Duration = Duration::from_mins(1);
+
+/// A case whose records are lost waits this long at most for the parties' messages, and asks this
+/// often whether they have been read.
+pub(crate) const LONGEST_RECOVERY: Duration = Duration::from_mins(2);
+pub(crate) const RECOVERY_LOOK: Duration = Duration::from_secs(2);

@@ -68,6 +68,13 @@ impl Answer {
         Answer { subject: subject.into(), body: body.into() }
     }
 
+    /// Whether `message` is one of the answers that go out through no case.
+    pub fn has_no_case(message: &str) -> bool {
+        let subject = message.lines().next().and_then(|line| line.split_once(" · "));
+        let word = subject.and_then(|(_, subject)| subject.split(' ').next());
+        matches!(word, Some("help" | "queue" | "login" | "no"))
+    }
+
     /// The whole message, filed under `dispute`.
     pub fn under(&self, dispute: DisputeId) -> Words {
         format!("Dispute {dispute} · {}\n{}", self.subject, self.body.as_str()).into()

@@ -29,6 +29,8 @@ pub enum Notice {
     Mediating,
     CouldNotStart(TakeFailure),
     InternalError,
+    /// Another installation uses our key.
+    Twin,
     HandedOff(Reason),
     /// A reminder of a handoff.
     StillWaiting(Handoff),
@@ -166,6 +168,7 @@ impl Notice {
                 format!("{}\n{}", failure.in_phrases(phrases), say!(phrases, "keeps_trying")),
             ),
             Notice::InternalError => ("internal error".into(), say!(phrases, "internal_error")),
+            Notice::Twin => ("another installation".into(), say!(phrases, "twin")),
             Notice::HandedOff(reason) => {
                 (format!("handed off: {reason}"), brief(Occasion::HandedOff(*reason)))
             }

@@ -17,6 +17,7 @@ mod findings;
 mod former_solvers;
 mod gate;
 mod guesses;
+mod identity;
 mod invariants;
 mod layers;
 mod limits;

@@ -55,6 +55,11 @@ impl Postgres {
         Ok(cluster.exists().then_some(install.major))
     }
 
+    /// Whether a server has ever been started in `data_dir`.
+    pub fn has_cluster(data_dir: impl AsRef<Path>) -> bool {
+        data_dir.as_ref().join(FOLDER).join("data/PG_VERSION").exists()
+    }
+
     /// Starts it in `<data_dir>/postgres`, making the cluster if there is none.
     pub async fn start(data_dir: impl AsRef<Path>) -> Result<Self, Error> {
         Self::start_with(data_dir, &[]).await

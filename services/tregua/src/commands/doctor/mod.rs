@@ -1,6 +1,7 @@
 //! `tregua doctor`: looks at all that the service needs, and changes nothing.
 
 mod alerts;
+mod identity;
 mod node;
 mod progress;
 mod queues;
@@ -124,15 +125,18 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
         let postgres = only_if(any(Role::uses_database), postgres).await;
         let alerts = alerts::examine(config, store.as_ref(), options.test_alert);
         let alerts = only_if(has_session || options.test_alert, alerts).await;
+        let whose = identity::examine(config, keys.as_ref(), has_session, store.as_ref());
+        let whose = only_if(has_session || uses_relays, Box::pin(whose)).await;
         let cases = only_if(has_session, progress::examine(store.as_ref())).await;
         (
             postgres,
             cases,
+            whose,
             alerts,
             only_if(has_session, within("serbero", serbero(config, store))).await,
         )
     };
-    let (node, (nats, queues), (postgres, cases, alerts, serbero), model, receipts) = tokio::join!(
+    let (node, (nats, queues), (postgres, cases, whose, alerts, serbero), model, receipts) = tokio::join!(
         only_if(uses_relays, node::examine(config, keys.as_ref())),
         bus,
         database,
@@ -140,7 +144,9 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
         only_if(roles.contains(&Role::Reader), receipts()),
     );
     checks.extend(node.into_iter().flatten());
-    checks.extend([Some(nats), queues, postgres, model, receipts, serbero].into_iter().flatten());
+    checks.extend(
+        [Some(nats), queues, postgres, whose, model, receipts, serbero].into_iter().flatten(),
+    );
     checks.extend([cases, alerts].into_iter().flatten().flatten());
     checks.extend(start::roles(config, &roles, &checks));
     checks.extend(start::fallbacks(config));

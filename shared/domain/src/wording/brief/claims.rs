@@ -3,7 +3,7 @@
 use super::Telling;
 use crate::decisions::policy::FLOOD_TURNS;
 use crate::say;
-use crate::stored::{Choice, Occasion, Side};
+use crate::stored::{Choice, Gap, GapCause, Occasion, Side};
 use crate::values::{BuyerPayment, Party, Path, Reason, SellerReceipt};
 
 impl Telling<'_> {
@@ -49,7 +49,9 @@ impl Telling<'_> {
             (_, (_, SellerReceipt::SaysReceivedWithProblem)) => "claim_received_with_problem",
             (_, (_, SellerReceipt::SaysNotReceived)) => "claim_not_received",
             _ if case.arrivals(party).next().is_none() => {
-                if session.outage.is_some() {
+                if session.gap.is_some() {
+                    "claim_lost"
+                } else if session.outage.is_some() {
                     "claim_unheard"
                 } else {
                     "claim_silent"
@@ -62,6 +64,15 @@ impl Telling<'_> {
         say!(phrases, claim)
     }
 
+    pub(super) fn gap_warning(&self) -> Option<String> {
+        let Gap { cause, at, .. } = self.gap()?;
+        Some(say!(self.phrases, format!("gap_{cause}"), at = at.date_and_clock()))
+    }
+
+    fn gap(&self) -> Option<Gap> {
+        self.case.session.as_ref()?.gap
+    }
+
     pub(super) fn side(&self, party: Party) -> Option<&Side> {
         Some(&self.case.session.as_ref()?.sides[party])
     }
@@ -71,6 +82,14 @@ impl Telling<'_> {
     }
 
     fn cause(&self, reason: Reason) -> String {
+        if let (Some(cause @ GapCause::RecordsLost), Reason::InternalError)
+        | (
+            Some(cause @ (GapCause::KeyChanged | GapCause::NodeChanged)),
+            Reason::AuthorizationLost,
+        ) = (self.gap().map(|gap| gap.cause), reason)
+        {
+            return say!(self.phrases, format!("cause_{cause}"));
+        }
         let did: fn(&Side) -> bool = match reason {
             Reason::HumanRequested => |it| it.reading.wants_human.value,
             Reason::FraudSignal => |it| it.raised_fraud,

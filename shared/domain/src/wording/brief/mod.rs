@@ -60,6 +60,7 @@ impl<'a> Telling<'a> {
         let mut summary = Vec::from_iter(why);
         summary.push(self.claims());
         summary.extend(self.outage());
+        summary.extend(self.gap_warning());
         summary.extend(self.hearsay());
         summary.extend(self.proof());
         summary.extend(self.missing().filter(|_| needs_work));

@@ -83,7 +83,7 @@ impl Telling<'_> {
         };
         let language = Some(&self.facts[party].language.value)
             .filter(|&it| *it != Language::default() && it.as_str() != phrases.language());
-        let last = self.case.arrivals(party).map(|message| message.at).max();
+        let last = self.case.arrivals(party).map(|message| message.shown_at()).max();
         let sentences = [
             Some(say!(phrases, "reputation", reputation = reputation)),
             language.map(|language| say!(phrases, "language", language = language)),
