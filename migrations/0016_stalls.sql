@@ -8,7 +8,9 @@ CREATE TABLE stuck_cases (
     retry_at   timestamptz NOT NULL,
     -- When to tell the solvers, or to remind them.
     tell_at    timestamptz NOT NULL,
-    is_told    boolean NOT NULL DEFAULT false
+    is_told    boolean NOT NULL DEFAULT false,
+    -- The phones have rung, and the direct messages are still to go.
+    is_alerted boolean NOT NULL DEFAULT false
 );
 
 -- One row, which readiness rewrites to learn whether a commit reaches the disk.

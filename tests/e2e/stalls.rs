@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use tregua_domain::{Party, SessionState};
-use tregua_sim::World;
+use tregua_sim::{PATIENCE, World};
 
 use crate::cable::Cable;
 use crate::phone::Phone;
@@ -12,6 +12,10 @@ use crate::process::{Process, finish};
 use crate::rig::{Layout, ROLES, Rig};
 
 const WANTS_A_PERSON: &str = "I want to talk to a human";
+const LOCKS: [&str; 2] = [
+    "SELECT FROM disputes WHERE id = $1 FOR UPDATE",
+    "SELECT FROM sessions WHERE dispute_id = $1 FOR UPDATE",
+];
 
 #[tokio::test(flavor = "multi_thread")]
 async fn work_resumes_within_a_minute_when_every_connection_goes_half_open() {
@@ -42,10 +46,7 @@ async fn locks_on_some_disputes_hold_up_no_other_and_lose_nothing() {
         rig.rests_in(dispute.id, SessionState::AwaitingResponse).await;
     }
     let mut lock = rig.sql.begin().await.unwrap();
-    for (sql, dispute) in [
-        ("SELECT FROM disputes WHERE id = $1 FOR UPDATE", &by_row),
-        ("SELECT FROM sessions WHERE dispute_id = $1 FOR UPDATE", &by_session),
-    ] {
+    for (sql, dispute) in LOCKS.into_iter().zip([&by_row, &by_session]) {
         sqlx::query(sql).bind(dispute.id).execute(&mut *lock).await.unwrap();
         dispute.buyer.say(WANTS_A_PERSON).unwrap();
     }
@@ -67,6 +68,43 @@ async fn locks_on_some_disputes_hold_up_no_other_and_lose_nothing() {
     rig.has_from(by_row.id, Party::Seller, 1).await;
     assert_eq!(rig.store.dead_letters().await.unwrap().len(), 0);
     rig.processes[0].probes(200).await;
+}
+
+/// One has no step that fails. The other takes every step but the one that matters.
+#[tokio::test(flavor = "multi_thread")]
+async fn the_solvers_hear_of_a_lock_that_lasts_and_their_takeover_stops_all_talk() {
+    let rig = Rig::start(Layout::OneProcess).await;
+    let (by_row, by_session) = tokio::join!(rig.greeted("USD"), rig.greeted("USD"));
+    for dispute in [&by_row, &by_session] {
+        rig.rests_in(dispute.id, SessionState::AwaitingResponse).await;
+    }
+    let soon = "UPDATE disputes SET wake_at = now() + interval '3 seconds' WHERE id = $1";
+    sqlx::query(soon).bind(by_row.id).execute(&rig.sql).await.unwrap();
+    let mut lock = rig.sql.begin().await.unwrap();
+    for (sql, dispute) in LOCKS.into_iter().zip([&by_row, &by_session]) {
+        sqlx::query(sql).bind(dispute.id).execute(&mut *lock).await.unwrap();
+    }
+    by_session.buyer.say(WANTS_A_PERSON).unwrap();
+    rig.processes[0].probes_until(|body| body.matches("is stuck").count() == 2).await;
+    sqlx::query("UPDATE stuck_cases SET tell_at = now()").execute(&rig.sql).await.unwrap();
+    for dispute in [&by_row, &by_session] {
+        rig.world.solver.wait_for(dispute.id, "internal error").await.unwrap();
+    }
+
+    by_row.take_over(&rig.world.solver).unwrap();
+    let parked = async {
+        let is_parked = "SELECT EXISTS (SELECT FROM parked_messages WHERE dispute_id = $1)";
+        let is_parked = || sqlx::query_scalar::<_, bool>(is_parked).bind(by_row.id);
+        let mut period = tokio::time::interval(Duration::from_millis(200));
+        while !is_parked().fetch_one(&rig.sql).await.unwrap() {
+            period.tick().await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, parked).await.unwrap();
+    lock.rollback().await.unwrap();
+    rig.rests_in(by_row.id, SessionState::Closed).await;
+    assert_eq!((by_row.buyer.heard().len(), by_row.seller.heard().len()), (1, 1));
+    rig.world.solver.wait_for(by_session.id, "handed off").await.unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -24,8 +24,9 @@ use self::steps::{Steps, Verdict};
 use crate::alarm::Alarm;
 use crate::clock::LatestCommit;
 use crate::context::{NoticeQueue, Report, inquire};
+use crate::failure;
 use crate::outbox::Outbox;
-use crate::{failure, stuck};
+use crate::stuck::{self, PASSING_FAULT, StuckCases};
 
 /// The most inputs in one commit.
 const BATCH: usize = 128;
@@ -49,6 +50,7 @@ pub(crate) struct Cases {
     /// Held while a batch is stepped and stored.
     committing: Mutex<()>,
     backed_off: BackedOff,
+    pub(crate) stuck: StuckCases,
     outbox: Outbox,
     /// Each caller waits for its answer, and the callers are bounded.
     queue: mpsc::UnboundedSender<Waiting>,
@@ -73,16 +75,21 @@ enum Reply {
 
 /// Why nothing of a batch was committed.
 enum Failed {
-    /// PostgreSQL answers, and the statement may work later. One dispute may be the cause.
-    Statement(String),
+    /// PostgreSQL answers, and one case may be the cause. If so, its solvers hear after `patience`.
+    OnACase {
+        cause: String,
+        patience: Duration,
+    },
     Otherwise(Failure),
 }
 
 impl From<StoreError> for Failed {
     fn from(error: StoreError) -> Failed {
-        match error.is_failed_statement() {
-            true => Failed::Statement(error.to_string()),
-            false => Failed::Otherwise(failure(error)),
+        let cause = error.to_string();
+        match error {
+            StoreError::Unreadable(_) => Failed::OnACase { cause, patience: Duration::ZERO },
+            _ if error.is_failed_statement() => Failed::OnACase { cause, patience: PASSING_FAULT },
+            _ => Failed::Otherwise(failure(error)),
         }
     }
 }
@@ -90,7 +97,7 @@ impl From<StoreError> for Failed {
 impl From<Failed> for Failure {
     fn from(failed: Failed) -> Failure {
         match failed {
-            Failed::Statement(cause) => Failure::Retry(cause),
+            Failed::OnACase { cause, .. } => Failure::Retry(cause),
             Failed::Otherwise(failure) => failure,
         }
     }
@@ -121,6 +128,7 @@ impl Cases {
                 rules,
                 committing,
                 backed_off: BackedOff::default(),
+                stuck: StuckCases::default(),
                 outbox,
                 queue,
             },
@@ -188,7 +196,7 @@ impl Cases {
         }
         batch.sort_by_key(|waiting| (waiting.dispute, precedence(&waiting.input)));
         match self.attempt(&batch).await {
-            Err(Failed::Statement(cause)) => self.isolate(batch, cause).await,
+            Err(Failed::OnACase { cause, .. }) => self.isolate(batch, cause).await,
             verdicts => self.settle(batch, verdicts.map_err(Failure::from)).await,
         }
     }

@@ -147,8 +147,11 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
         }
         _ => input.dispute,
     };
+    if cases.stuck.has(dispute) {
+        return stuck::park(&cases, dispute, &input.body).await;
+    }
     match cases.apply(dispute, input.body.clone()).await {
-        Err(Failure::Retry(_)) if cases.is_backed_off(dispute) => {
+        Err(Failure::Retry(_)) if cases.stuck.has(dispute) => {
             return stuck::park(&cases, dispute, &input.body).await;
         }
         applied => applied.map(drop)?,
@@ -164,9 +167,13 @@ async fn take_input(cases: Arc<Cases>, input: Received<Input>) -> Outcome {
     }
 }
 
+/// A job that is refused here is issued again by its case's timer.
 async fn permit(cases: &Cases, asked: Received<Input>) -> Result<Permit, Failure> {
+    if cases.stuck.has(asked.dispute) {
+        return Ok(Permit::Cancelled);
+    }
     match cases.apply(asked.dispute, asked.body).await {
-        // The sender would ask for ever. The case's timer issues the job again, or finds it stuck.
+        // The sender would ask for ever.
         Err(Failure::GiveUp(cause)) => {
             tracing::warn!(cause, "refused a permit that cannot be stored");
             Ok(Permit::Cancelled)

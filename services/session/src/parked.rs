@@ -38,7 +38,7 @@ pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
 }
 
 /// One that fails holds up no other, and comes due again when its lease ends.
-pub(crate) async fn requeue(cases: &Cases) -> Outcome {
+async fn requeue(cases: &Cases) -> Outcome {
     let mut outcome = Ok(());
     for parked in cases.store.claim_parked(BATCH).await.map_err(failure)? {
         let message = Outgoing {

@@ -1,6 +1,11 @@
-//! Cases that cannot be stepped while others can. Each is tried again from time to time, and its
-//! solvers are told by a way that does not need the case.
+//! Cases that cannot be stepped while others can.
+//!
+//! Such a case's inputs are parked in PostgreSQL. Left on the queue, they would look like a backlog,
+//! for which every other dispute's timers wait. It gets no permit to send, since a parked input may
+//! be a takeover. Its solvers are told by a way that does not need the case.
 
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -9,80 +14,123 @@ use tregua_bus::{Failure, Outcome};
 use tregua_domain::alert::AlertSubject;
 use tregua_domain::desk::Desk;
 use tregua_domain::{DisputeId, Input};
-use tregua_store::StuckCase;
+use tregua_store::{PARKED_WHILE_STUCK, StoreError};
 
 use crate::apply::Cases;
-use crate::{failure, parked};
+use crate::failure;
+
+pub(crate) const LOCKED: &str = "another transaction holds a lock on its row";
 
 /// How long a fault that may pass, such as a lock, is waited out before the solvers are told.
 pub(crate) const PASSING_FAULT: Duration = Duration::from_mins(2);
 
-/// An input that has waited this long for its case becomes a dead letter.
-const LONGEST_WAIT: Duration = Duration::from_mins(10);
-
 const SWEEP_EVERY: Duration = Duration::from_secs(2);
 const BATCH: u16 = 32;
 
-/// The solvers are told if the case is still stuck after `patience`.
-pub(crate) async fn mark(cases: &Cases, dispute: DisputeId, cause: &str, patience: Duration) {
-    tracing::warn!(%dispute, cause, "a case is stuck");
-    if let Err(error) = cases.store.mark_stuck(dispute, cause, patience).await {
-        tracing::warn!(%dispute, %error, "cannot record that a case is stuck");
+/// The stuck cases that the last sweep found, and those that this replica has marked since.
+#[derive(Default)]
+pub(crate) struct StuckCases(Mutex<HashSet<DisputeId>>);
+
+impl StuckCases {
+    pub(crate) fn has(&self, dispute: DisputeId) -> bool {
+        self.all().contains(&dispute)
+    }
+
+    fn all(&self) -> MutexGuard<'_, HashSet<DisputeId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Keeps an input in PostgreSQL until its case can take it. Left on the queue, it would look like a
-/// backlog, for which every other dispute's timers wait.
+/// The solvers are told if the case is still stuck after `patience`.
+pub(crate) async fn mark(cases: &Cases, dispute: DisputeId, cause: &str, patience: Duration) {
+    if let Err(error) = cases.store.mark_stuck(dispute, cause, patience).await {
+        return tracing::warn!(%dispute, cause, %error, "cannot record that a case is stuck");
+    }
+    if cases.stuck.all().insert(dispute) {
+        tracing::warn!(%dispute, cause, "a case is stuck");
+    }
+}
+
 pub(crate) async fn park(cases: &Cases, dispute: DisputeId, input: &Input) -> Outcome {
     let message = INPUTS.message(dispute, input)?;
     let payload = message.payload.into();
-    if cases.store.park(dispute, &message.subject, &payload).await.map_err(failure)? < LONGEST_WAIT
-    {
+    let waited = cases.store.park(dispute, &message.subject, &payload).await.map_err(failure)?;
+    if waited < PARKED_WHILE_STUCK {
         return Ok(());
     }
     cases.store.unpark(&message.subject, &payload).await.map_err(failure)?;
-    Err(Failure::GiveUp("its case has been stuck for ten minutes".into()))
+    Err(Failure::GiveUp("its case has been stuck for a week".into()))
 }
 
 pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
     let sweeping = async {
         loop {
-            tokio::time::sleep(SWEEP_EVERY).await;
-            // The timers' loop already logs that PostgreSQL is away.
-            for case in cases.store.claim_stuck(BATCH).await.unwrap_or_default() {
-                if let Err(cause) = attend(cases, case).await {
-                    tracing::warn!(dispute = %case.dispute, %cause, "cannot attend to a stuck case");
-                }
+            if let Err(error) = sweep(cases).await {
+                tracing::debug!(%error, "cannot look for stuck cases");
             }
+            tokio::time::sleep(SWEEP_EVERY).await;
         }
     };
     stop.run_until_cancelled(sweeping).await;
 }
 
-async fn attend(cases: &Cases, case: StuckCase) -> Outcome {
-    let (dispute, store) = (case.dispute, &cases.store);
-    let stepped = async {
-        // The solvers have been asked to take it, so it must not go back to questioning the parties.
-        if case.is_told {
-            cases.apply(dispute, Input::DeadLettered).await?;
-        }
-        cases.apply(dispute, Input::Tick { catching_up: true }).await
-    };
-    if stepped.await.is_err_and(|cause| !cause.is_for_newer()) {
-        return tell(cases, dispute).await;
+async fn sweep(cases: &Cases) -> Result<(), StoreError> {
+    let store = &cases.store;
+    // The timers pass over a locked row, so no step of such a case would ever fail.
+    if let Some(overdue) = store.overdue_timer(SWEEP_EVERY).await?
+        && !store.locked(&[overdue]).await?.is_empty()
+    {
+        mark(cases, overdue, LOCKED, PASSING_FAULT).await;
     }
-    // Its inputs go before its timers, or a party who has written might seem silent.
-    store.hasten_parked(dispute).await.map_err(failure)?;
-    parked::requeue(cases).await?;
-    store.clear_stuck(dispute).await.map_err(failure)?;
-    tracing::info!(%dispute, "a case is no longer stuck");
+    let known = cases.stuck.all().clone();
+    let stuck: HashSet<_> = store.stuck_cases().await?.iter().map(|it| it.dispute).collect();
+    cases.stuck.all().retain(|dispute| !known.contains(dispute) || stuck.contains(dispute));
+    cases.stuck.all().extend(&stuck);
+    if stuck.is_empty() {
+        return Ok(());
+    }
+    for case in store.claim_stuck(BATCH).await? {
+        let dispute = case.dispute;
+        let is_told = tell(cases, dispute).await.unwrap_or_else(|cause| {
+            tracing::warn!(%dispute, %cause, "cannot tell the solvers of a stuck case");
+            true
+        });
+        match resume(cases, dispute, case.is_told || is_told).await {
+            Err(cause) if !cause.is_for_newer() => tracing::debug!(%dispute, %cause, "still stuck"),
+            _ => {
+                store.clear_stuck(dispute).await?;
+                cases.stuck.all().remove(&dispute);
+                tracing::info!(%dispute, "a case is no longer stuck");
+            }
+        }
+    }
     Ok(())
 }
 
-async fn tell(cases: &Cases, dispute: DisputeId) -> Outcome {
+/// Applies what has been parked, in its order, and then runs the case's timers.
+async fn resume(cases: &Cases, dispute: DisputeId, is_told: bool) -> Outcome {
+    let subject = INPUTS.route.subject;
+    for payload in cases.store.parked_for(dispute, subject).await.map_err(failure)? {
+        let Ok(input) = INPUTS.open(payload.as_str()) else { continue };
+        match cases.apply(dispute, input).await {
+            Ok(_) => cases.store.unpark(subject, &payload).await.map_err(failure)?,
+            Err(cause) if cases.is_backed_off(dispute) => return Err(cause),
+            // It goes back on the queue once the case is free, and is dealt with there.
+            Err(_) => {}
+        }
+    }
+    // The solvers have been asked to take it, so it must not go back to questioning the parties.
+    if is_told {
+        cases.apply(dispute, Input::DeadLettered).await?;
+    }
+    cases.apply(dispute, Input::Tick { catching_up: false }).await.map(drop)
+}
+
+/// Returns whether it was time to tell the solvers.
+async fn tell(cases: &Cases, dispute: DisputeId) -> Result<bool, Failure> {
     let (store, rules) = (&cases.store, cases.rules());
     if !store.claim_stuck_notice(dispute).await.map_err(failure)? {
-        return Ok(());
+        return Ok(false);
     }
     tracing::error!(%dispute, "a case stays stuck; telling the solvers");
     let channels =
@@ -97,5 +145,6 @@ async fn tell(cases: &Cases, dispute: DisputeId) -> Outcome {
         let text = Desk::new(&rules, solver.key, now).stuck().under(dispute);
         cases.bus.ask(&ANSWER, DisputeId::NONE, &AnswerJob::new(solver.key, dispute, text)).await?;
     }
-    store.stuck_told(dispute).await.map_err(failure)
+    store.stuck_told(dispute).await.map_err(failure)?;
+    Ok(true)
 }

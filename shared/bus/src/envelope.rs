@@ -104,6 +104,13 @@ impl Outgoing {
     }
 }
 
+impl<T: DeserializeOwned> Queue<T> {
+    /// The body of a payload that was made for this queue.
+    pub fn open(&self, payload: &str) -> Result<T, BusError> {
+        Ok(Received::open(payload.as_bytes(), 1)?.body)
+    }
+}
+
 impl<T: DeserializeOwned> Received<T> {
     pub(crate) fn open(payload: &[u8], attempt: u32) -> Result<Received<T>, BusError> {
         #[derive(Deserialize)]

@@ -43,7 +43,7 @@ pub use crate::error::StoreError;
 pub use crate::evidence::{FileId, PendingFile, WantedFile};
 pub use crate::hashes::Unhashed;
 pub use crate::logins::LOGIN_LINK_LASTS;
-pub use crate::parked::Parked;
+pub use crate::parked::{PARKED_WHILE_STUCK, Parked};
 use crate::pool::Pool;
 pub use crate::progress::Stall;
 pub use crate::readings::UnreadFile;

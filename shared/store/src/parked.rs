@@ -17,6 +17,9 @@ const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 /// A queued message that has not been parked again within this time counts as handled.
 const FORGET_AFTER: Duration = Duration::from_mins(10);
 
+/// A stuck case's messages stay off their queue for this long at most.
+pub const PARKED_WHILE_STUCK: Duration = Duration::from_hours(7 * 24);
+
 /// A parked message that is due to go back on its queue.
 #[derive(sqlx::FromRow)]
 #[non_exhaustive]
@@ -56,20 +59,25 @@ impl Store {
         Ok(())
     }
 
-    /// Makes the messages of `dispute` due now.
-    pub async fn hasten_parked(&self, dispute: DisputeId) -> Result<(), StoreError> {
-        let hastened = sqlx::query(
-            "UPDATE parked_messages SET due_at = now() WHERE dispute_id = $1 AND NOT is_queued",
+    /// The payloads that are parked for `dispute` under `subject`, the oldest first.
+    pub async fn parked_for(
+        &self,
+        dispute: DisputeId,
+        subject: &str,
+    ) -> Result<Vec<Words>, StoreError> {
+        let parked = sqlx::query_scalar::<_, String>(
+            "SELECT payload FROM parked_messages WHERE (dispute_id, subject) = ($1, $2) AND NOT is_queued ORDER BY id",
         );
-        hastened.bind(dispute.0).execute(&self.pool).await?;
-        Ok(())
+        let parked = parked.bind(dispute.0).bind(subject).fetch_all(&self.pool).await?;
+        Ok(parked.into_iter().map(Words::from).collect())
     }
 
     /// Leases up to `limit` messages that are due, oldest first, and forgets those that were handled.
     pub async fn claim_parked(&self, limit: u16) -> Result<Vec<Parked>, StoreError> {
         let claimed = sqlx::query_as(
             "WITH due AS (
-                 SELECT id, is_queued FROM parked_messages WHERE due_at <= now()
+                 SELECT id, is_queued FROM parked_messages
+                 WHERE due_at <= now() AND (since < now() - $3 OR dispute_id NOT IN (SELECT dispute_id FROM stuck_cases))
                  ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED
              ), forgotten AS (
                  DELETE FROM parked_messages WHERE id IN (SELECT id FROM due WHERE is_queued)
@@ -79,7 +87,8 @@ impl Store {
                  RETURNING id, dispute_id, subject, payload, due_at)
              SELECT * FROM claimed ORDER BY id",
         );
-        Ok(claimed.bind(i64::from(limit)).bind(LEASE).fetch_all(&self.pool).await?)
+        let claimed = claimed.bind(i64::from(limit)).bind(LEASE).bind(PARKED_WHILE_STUCK);
+        Ok(claimed.fetch_all(&self.pool).await?)
     }
 
     /// It changes nothing if the message has been parked again since it was claimed.

@@ -61,7 +61,7 @@ impl Store {
             "UPDATE stuck_cases SET retry_at = now() + least(greatest((now() - since) / 4, $2), $3)
              WHERE dispute_id IN (SELECT dispute_id FROM stuck_cases WHERE retry_at <= now()
                                   ORDER BY retry_at LIMIT $1 FOR UPDATE SKIP LOCKED)
-             RETURNING dispute_id, is_told",
+             RETURNING dispute_id, is_told OR is_alerted",
         );
         let claimed = claimed.bind(i64::from(limit)).bind(SHORTEST_PAUSE).bind(LONGEST_PAUSE);
         let case = |(id, is_told)| StuckCase { dispute: DisputeId(id), is_told };
@@ -83,23 +83,24 @@ impl Store {
 
     pub async fn stuck_told(&self, dispute: DisputeId) -> Result<(), StoreError> {
         let told = sqlx::query(
-            "UPDATE stuck_cases SET is_told = true, tell_at = now() + greatest(now() - since, $2)
+            "UPDATE stuck_cases SET is_told = true, is_alerted = false, tell_at = now() + greatest(now() - since, $2)
              WHERE dispute_id = $1",
         );
         told.bind(dispute.0).bind(FIRST_REMINDER).execute(&self.pool).await?;
         Ok(())
     }
 
-    /// Raises a phone alert on each of `channels`, as a step would. A dispute that was never stored
-    /// can have none.
+    /// Raises a phone alert on each of `channels`, once for each time that the solvers are to be
+    /// told. A dispute that was never stored can have none.
     pub async fn alert_stuck(
         &self,
         dispute: DisputeId,
         channels: &[&str],
     ) -> Result<(), StoreError> {
         let raised = sqlx::query(
-            "INSERT INTO alerts (channel, dispute_id, subject)
-             SELECT unnest($2::text[]), id, $3 FROM disputes WHERE id = $1
+            "WITH first AS (UPDATE stuck_cases SET is_alerted = true WHERE dispute_id = $1 AND NOT is_alerted RETURNING 1)
+             INSERT INTO alerts (channel, dispute_id, subject)
+             SELECT unnest($2::text[]), id, $3 FROM disputes, first WHERE id = $1
              ON CONFLICT DO NOTHING",
         );
         let subject: &str = AlertSubject::InternalError.into();

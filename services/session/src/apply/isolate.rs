@@ -1,4 +1,4 @@
-//! Keeping a dispute whose step cannot be committed, as when its row is locked, out of the way of
+//! Keeping a dispute whose case cannot be read or stored, as when its row is locked, out of the way of
 //! the others.
 
 use std::collections::HashMap;
@@ -10,12 +10,10 @@ use tregua_bus::Failure;
 use tregua_domain::DisputeId;
 
 use super::{Cases, Failed, Waiting, answer};
-use crate::stuck;
+use crate::stuck::{self, LOCKED, PASSING_FAULT};
 
 /// How long such a dispute's inputs are refused without trying them.
 const BACK_OFF: Duration = Duration::from_secs(5);
-
-const LOCKED: &str = "another transaction holds a lock on its row";
 
 /// The disputes that are backed off, each until when.
 #[derive(Default)]
@@ -41,7 +39,7 @@ impl Cases {
             self.back_off_the_locked(&over).await;
         }
         let (refused, admitted) = batch.into_iter().partition(|it| self.is_backed_off(it.dispute));
-        answer(refused, Err(Failure::Retry("the dispute's steps cannot be committed".into())));
+        answer(refused, Err(Failure::Retry("the case is stuck".into())));
         admitted
     }
 
@@ -58,8 +56,8 @@ impl Cases {
         while let Some(dispute) = batch.first().map(|waiting| waiting.dispute) {
             let own: Vec<_> = batch.extract_if(.., |waiting| waiting.dispute == dispute).collect();
             match self.attempt(&own).await {
-                Err(Failed::Statement(cause)) => {
-                    self.back_off(dispute, &cause).await;
+                Err(Failed::OnACase { cause, patience }) => {
+                    self.back_off(dispute, &cause, patience).await;
                     again.extend(own);
                 }
                 verdicts => again.extend(self.settle(own, verdicts.map_err(Failure::from)).await),
@@ -72,13 +70,13 @@ impl Cases {
     async fn back_off_the_locked(&self, disputes: &[DisputeId]) -> bool {
         let locked = self.store.locked(disputes).await.unwrap_or_default();
         for &dispute in &locked {
-            self.back_off(dispute, LOCKED).await;
+            self.back_off(dispute, LOCKED, PASSING_FAULT).await;
         }
         !locked.is_empty()
     }
 
-    async fn back_off(&self, dispute: DisputeId, cause: &str) {
+    async fn back_off(&self, dispute: DisputeId, cause: &str, patience: Duration) {
         self.backed_off.all().insert(dispute, Instant::now() + BACK_OFF);
-        stuck::mark(self, dispute, cause, stuck::PASSING_FAULT).await;
+        stuck::mark(self, dispute, cause, patience).await;
     }
 }

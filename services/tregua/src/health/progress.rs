@@ -18,7 +18,8 @@ const LOOK_EVERY: Duration = Duration::from_secs(3);
 /// A fault that lasts this long is a stall.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// The same for a job in hand that waits for a model or a download.
+/// The same for a job in hand that waits for a model, a download or a proof of work, and for
+/// ingest's reading of a slow relay.
 const SLOW_JOB: Duration = Duration::from_mins(5);
 
 #[derive(
@@ -141,7 +142,8 @@ async fn look(bus: &Bus, store: &Store, queues: &mut Queues) -> BTreeMap<(Check,
     match backlog {
         Ok(Ok(Backlog::Queued { .. })) => {}
         Ok(Ok(_)) => {
-            drop(found(Check::Ingest, "", Fault::new("it has not caught up with any relay")))
+            let reading = Fault::new("it has no relay, or does not get to the end of one");
+            found(Check::Ingest, "reading", Fault { patience: SLOW_JOB, ..reading });
         }
         _ => drop(found(Check::Ingest, "", Fault::new("no replica answers"))),
     }
@@ -157,7 +159,7 @@ struct Queues {
 
 impl Queues {
     fn new(config: &Config) -> Queues {
-        let mut slow = HashMap::from([("fetch", SLOW_JOB)]);
+        let mut slow = HashMap::from([("fetch", SLOW_JOB), ("take", SLOW_JOB)]);
         if let Some(model) = &config.judge.model {
             let longest = SLOW_JOB.max(model.timeout.saturating_mul(model.max_retries + 2));
             slow.extend(["classify", "gate", "write"].map(|queue| (queue, longest)));

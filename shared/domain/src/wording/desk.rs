@@ -68,11 +68,12 @@ impl Answer {
         Answer { subject: subject.into(), body: body.into() }
     }
 
-    /// Whether `message` is one of the answers that go out through no case.
+    /// Whether `message` is of a kind that may go out through no case: an answer to a command, or
+    /// the `internal error` of a case that is stuck.
     pub fn has_no_case(message: &str) -> bool {
         let subject = message.lines().next().and_then(|line| line.split_once(" · "));
         let word = subject.and_then(|(_, subject)| subject.split(' ').next());
-        matches!(word, Some("help" | "queue" | "login" | "no"))
+        matches!(word, Some("help" | "queue" | "login" | "no" | "internal"))
     }
 
     /// The whole message, filed under `dispute`.

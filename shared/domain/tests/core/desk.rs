@@ -181,3 +181,12 @@ fn spanish_and_portuguese_answers_have_no_english_past_the_first_line() {
         ["help", "login", "no brief", "no login", "queue (0 waiting)", "queue (3 waiting)"];
     assert_eq!(subjects, neutral.into());
 }
+
+/// No database has sealed it, so it would otherwise look like the work of a second installation.
+#[test]
+fn the_notice_of_a_stuck_case_is_known_to_go_out_through_no_case() {
+    let world = handed_off(|_| {});
+    let notice = Desk::new(&world.rules, SOLVER, world.case.clock).stuck().under(world.case.id);
+    assert!(Answer::has_no_case(notice.as_str()));
+    assert!(!Answer::has_no_case(world.told("handed off").pop().unwrap()));
+}
