@@ -194,7 +194,7 @@ async fn a_party_whose_large_events_overfill_a_page_hides_no_message() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_sender_keeps_its_socket_alive_and_drops_it_when_the_relay_falls_silent() {
     let mut rig = Rig::prepare(World::start().await.unwrap(), "").await;
-    rig.run_roles("sender").await;
+    rig.run_roles("session,sender").await;
     rig.processes[0].probes(200).await;
     // The kernel lists each socket's peer, and 02 for a keepalive timer.
     let port = rig.world.relay.url().as_str_without_trailing_slash().rsplit(':').next().unwrap();
@@ -214,8 +214,12 @@ async fn the_sender_keeps_its_socket_alive_and_drops_it_when_the_relay_falls_sil
         json!({"to": rig.world.solver.public_key(), "dispute": uuid::Uuid::nil(), "text": "hello"});
     let answer = json!({"v": 1, "dispute": uuid::Uuid::nil(), "body": answer}).to_string();
     let nats = rig.nats_client().await;
-    nats.publish("tregua.ask.answer", answer.into()).await.unwrap();
-    nats.flush().await.unwrap();
+    let asked = async {
+        while nats.request("tregua.ask.answer", answer.clone().into()).await.is_err() {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    };
+    timeout(PATIENCE, asked).await.expect("the sender to take the answer");
     let (kept_alive, _) =
         tokio::join!(timeout(PATIENCE / 4, kept_alive), rig.processes[0].logs("a relay is down"));
     kept_alive.expect("a keepalive timer");
