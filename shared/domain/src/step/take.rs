@@ -101,6 +101,10 @@ impl Step<'_> {
         take.answers.sort_by_key(|answer| answer.at);
         let (settled, is_first) = (take.unanswered.is_empty(), session.order.is_none());
         session.order.get_or_insert(order);
+        // The refusal of a later take has overtaken this answer, and is still to be judged.
+        if done > 0 && matches!(session.take.phase, Phase::Refused { .. }) {
+            return if is_first { self.note_taken(true) } else { Ok(()) };
+        }
         if settled {
             self.wait_in(Phase::Answered)?;
         }
@@ -123,7 +127,7 @@ impl Step<'_> {
         {
             return Err(Ignored("it does not answer our latest take"));
         }
-        take.unanswered.clear();
+        take.unanswered.pop();
         take.phase = Phase::Refused { reason };
         take.deadline = Some(now + JOB_TIMEOUT);
         self.effects.jobs.push(Job::LookUp(LookUpJob {}));
@@ -133,8 +137,11 @@ impl Step<'_> {
     pub(super) fn looked_up(&mut self, revision: Option<Revision>) -> Applied {
         let news = revision
             .map_or(Err(Ignored("no relay has the dispute")), |revision| self.revised(&revision));
-        match self.case.live_session().map(|session| &session.take.phase) {
-            Some(Phase::Refused { reason }) => self.judge_refusal(&reason.clone()),
+        let Some(take) = self.case.live_session().map(|session| &session.take) else { return news };
+        // An earlier take may have made the revision. Its answer has until the deadline to come.
+        let may_be_ours = !take.unanswered.is_empty() && take.explain() == Explanation::Foreign;
+        match &take.phase {
+            Phase::Refused { reason } if !may_be_ours => self.judge_refusal(&reason.clone()),
             _ => news,
         }
     }
@@ -245,6 +252,7 @@ impl Step<'_> {
     /// The dispute has not ended, or the session would be closed.
     fn judge_refusal(&mut self, reason: &str) -> Applied {
         let session = self.live()?;
+        session.take.unanswered.clear();
         if !matches!(session.take.explain(), Explanation::Ours | Explanation::Unseen) {
             return self.taken_by_human();
         }

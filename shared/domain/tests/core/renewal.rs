@@ -81,6 +81,7 @@ fn a_takeover_during_or_after_an_unanswered_renewal_is_found() {
         world.publish(Status::InProgress, at);
         world.say(Seller, "llegó", &[Received]);
         world.refuse(Status::InProgress, at);
+        world.wait(timings::JOB_TIMEOUT);
         assert_eq!((world.case.holder, world.heard(Seller)), (Some(Holder::Human), heard));
     }
 }

@@ -251,6 +251,7 @@ fn a_solver_who_takes_a_failed_opening_ends_the_chase() {
     world.wait(secs(1));
     assert_eq!(world.takes.len(), takes + 1, "only the node can say whose revision it is");
     world.refuse(Status::InProgress, world.case.revised_at.unwrap());
+    world.wait(timings::JOB_TIMEOUT);
     assert_taken_over(&world);
 }
 
@@ -286,4 +287,17 @@ fn a_take_that_lands_on_the_reopened_dispute_is_no_takeover() {
         world.take();
         assert_eq!(world.told("mediating").len(), 2);
     }
+}
+
+#[test]
+fn a_refusal_that_overtakes_the_answer_to_an_earlier_take_is_no_takeover() {
+    let mut world = World::opened();
+    let (first, at) = (world.send_take(), world.node_time());
+    world.publish(Status::InProgress, at);
+    world.wait(secs(15));
+    world.refuse(Status::InProgress, at);
+    world.answer(first, at);
+    world.wait(secs(20));
+    assert_eq!(world.told("taken"), [""; 0]);
+    assert_eq!(world.handoff(), Some(Reason::AuthorizationLost));
 }
