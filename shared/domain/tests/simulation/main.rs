@@ -85,6 +85,7 @@ fn the_stories_reach_every_outcome() {
         "language: pt",
         "language: it",
         "a second session",
+        "a held dispute was recovered",
         "a take gave an app its text box",
         "an event was published twice",
         "a permit was refused",

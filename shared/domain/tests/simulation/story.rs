@@ -21,6 +21,7 @@ pub(crate) struct Story {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Quirk {
     Drafts(Model),
+    ThirdSolver,
     NoInvitations,
     NoMediation,
     HandoffGrace,
@@ -115,14 +116,21 @@ pub(crate) enum Act {
         secs: u64,
     },
     WorkerGivesUp,
+    /// The database goes back to a backup, or is empty if the case has had fewer steps.
+    Restored {
+        steps_lost: usize,
+    },
+    SolverIsRemoved,
+    /// The connections to the relays die, and for this long nobody notices.
+    SocketsDie {
+        secs: u64,
+    },
     MachineSleeps {
         secs: u64,
     },
-    ClockJumps {
-        secs: i64,
-    },
-    /// It jumps 200 s ahead, and after this long it goes back.
+    /// The machine's clock jumps `ahead` seconds, and after `secs` goes back.
     ClockErrs {
+        ahead: u64,
         secs: u64,
     },
 }
@@ -152,7 +160,16 @@ impl Part {
 pub(crate) fn stories() -> impl Strategy<Value = Story> {
     use Say::*;
     let buyer = character(&[Paid, Paid, PaidWithReference, PaidWithReference, NotYet, WillNotPay]);
-    let seller = character(&[Received, Received, Received, NotReceived, NotReceived, Hearsay]);
+    let seller = character(&[
+        Received,
+        Received,
+        Received,
+        Received,
+        NotReceived,
+        NotReceived,
+        Hearsay,
+        Short,
+    ]);
     (vec(scene(), 0..14), vec(quirk(), 0..4), buyer, seller).prop_map(
         |(scenes, quirks, buyer, seller)| Story {
             quirks,
@@ -170,6 +187,8 @@ fn quirk() -> impl Strategy<Value = Quirk> {
         Drafts(Model::Rogue),
         Drafts(Model::Rogue),
         Drafts(Model::Failing),
+        ThirdSolver,
+        ThirdSolver,
         NoInvitations,
         NoMediation,
         HandoffGrace,
@@ -247,18 +266,25 @@ fn act() -> impl Strategy<Value = Act> {
         7 => (select(parts), secs()).prop_map(|(part, secs)| Down { part, secs }),
         5 => (select(crashing), 0..8u8, secs()).prop_map(|(part, after, secs)| Crashes { part, after, secs }),
         8 => flaky.prop_map(|(part, secs, dice)| Flaky { part, secs, dice }),
-        3 => select(&[
+        4 => select(&[
             NatsIsWiped,
             NatsIsWiped,
             WorkerGivesUp,
             NodeRefusesTregua { secs: 400 },
             NodeRefusesTregua { secs: 90_000 },
         ][..]),
-        3 => select(&[
+        2 => select(&[1000, 1000, 3, 8, 15, 25][..]).prop_map(|steps_lost| Restored { steps_lost }),
+        6 => select(&[
+            SolverIsRemoved,
+            SolverIsRemoved,
+            SocketsDie { secs: 45 },
+            SocketsDie { secs: 700 },
             MachineSleeps { secs: 400 },
             MachineSleeps { secs: 7200 },
-            ClockJumps { secs: 200 },
-            ClockErrs { secs: 25 },
+            ClockErrs { ahead: 30, secs: 25 },
+            ClockErrs { ahead: 200, secs: 5 },
+            ClockErrs { ahead: 200, secs: 25 },
+            ClockErrs { ahead: 200, secs: 130 },
         ][..]),
     ]
 }

@@ -11,7 +11,7 @@ mod waits;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::steps::Stepped;
-use crate::model::{Published, Sim};
+use crate::model::{LEAVER, Published, Sim};
 use crate::world::*;
 
 /// Every tag, which marks a trader's own words, begins so.
@@ -21,14 +21,13 @@ const TAG: &str = "zq";
 #[derive(Default)]
 pub(crate) struct Witness {
     pub(crate) files_read: BTreeSet<MessageId>,
+    /// The replies that the classifier has not been given, and when each was written.
+    pub(crate) unread: BTreeMap<EventId, Time>,
     words: PerParty<parties::Word>,
     /// What the solver who can decide has been told, and when.
     told: Vec<(Time, String)>,
-    /// The event of each message that has been attempted.
+    /// The event of each message that has been attempted, and that an app would show.
     seals: BTreeMap<DeliveryId, Seal>,
-    /// The messages to a party that were dated by a clock that then went back. No app shows one
-    /// under that date, so it may be dated anew, and sets no order.
-    misdated: BTreeSet<DeliveryId>,
     /// The messages that have reached each recipient, with their dates.
     landed: BTreeMap<PubKey, BTreeMap<DeliveryId, Time>>,
     /// The lines that a party gets once in a session.
@@ -39,17 +38,25 @@ pub(crate) struct Witness {
     stale_to: u32,
 }
 
+impl Witness {
+    /// A restored case uses its numbers again, and cannot know what it has said or seen since.
+    pub(crate) fn forget_message_numbers(&mut self) {
+        (self.seals, self.landed, self.given, self.applied, self.stale_to) = Default::default();
+    }
+}
+
 impl Sim {
     /// A sender has its permit, and publishes.
     pub(crate) fn check_attempt(&mut self, published: &Published) {
         let Published { job, seal, .. } = published;
-        let first = self.witness.seals.entry(job.delivery).or_insert_with(|| seal.clone());
-        let is_one = first == seal || self.witness.misdated.contains(&job.delivery);
-        assert!(is_one, "guarantee 5: one message became two events");
+        if published.is_shown(self.now) {
+            let first = self.witness.seals.entry(job.delivery).or_insert_with(|| seal.clone());
+            assert!(first == seal, "guarantee 5: one message became two events");
+        }
+        let is_removed =
+            job.to.key() == LEAVER && self.rules.solvers.iter().all(|it| it.key != LEAVER);
+        assert!(!is_removed, "guarantee 10: a solver who was removed still gets messages");
         if let Some(party) = job.to.party() {
-            if self.now <= self.faults.clock_errs_until {
-                self.witness.misdated.insert(job.delivery);
-            }
             self.check_attempt_to(party, published);
         }
     }
@@ -61,8 +68,7 @@ impl Sim {
         if channel.insert(job.delivery, seal.created_at).is_some() {
             return false;
         }
-        let shown = channel.iter().filter(|(id, _)| !self.witness.misdated.contains(id));
-        let is_in_order = shown.is_sorted_by(|(_, earlier), (_, later)| earlier < later);
+        let is_in_order = channel.values().is_sorted_by(|earlier, later| earlier < later);
         let text = job.text.as_str();
         match job.to {
             Recipient::Party { party, .. } => self.check_heard(party, published),

@@ -10,6 +10,7 @@ use crate::world::*;
 pub(super) struct Word {
     /// The questions that have been published to them. Nobody can tell when an app shows one.
     asked: Vec<Line>,
+    pub(super) has_replied: bool,
     /// The seller met the confirming question with a doubt, after which no yes will do.
     has_reserved: bool,
     /// The seller has answered a closed question with "it is all there", and not taken that back.
@@ -34,6 +35,7 @@ impl Sim {
             say if say.takes_it_back() => (word.vouches, word.has_reserved) = (false, may_confirm),
             _ => {}
         }
+        word.has_replied |= !word.asked.is_empty();
         word.has_ever_vouched |= word.vouches;
         if let Say::Number(number) = wrote.say
             && may_pick
@@ -44,14 +46,19 @@ impl Sim {
         let is_understood = wrote.means.iter().any(|it| matches!(it, WantsHuman | In("it")));
         let wants_a_person =
             wrote.say == Say::Person && is_understood || wrote.say == Say::Number(0) && may_pick;
-        if wants_a_person && !word.asked.is_empty() {
+        if word.asked.is_empty() {
+            return;
+        }
+        self.witness.unread.insert(wrote.event, wrote.at);
+        self.expect_a_turn();
+        if wants_a_person {
             self.expect_a_person();
         }
     }
 
     pub(super) fn check_attempt_to(&mut self, party: Party, published: &Published) {
         let (lines, witness) = (&published.lines, &mut self.witness);
-        let is_closed = self.node.closings.iter().any(|event| witness.applied.contains(event));
+        let is_closed = self.node.closings.iter().any(|events| events.is_subset(&witness.applied));
         assert!(
             !is_closed,
             "guarantee 6: the {party} gets {lines:?} after the takeover or the end"
@@ -77,7 +84,7 @@ impl Sim {
 
         let word = &mut witness.words[party];
         if lines.contains(&Line::Greeting) {
-            (word.asked, word.has_reserved) = Default::default();
+            (word.asked, word.has_replied, word.has_reserved) = Default::default();
         }
         word.asked.extend(lines.iter().filter(|line| line.is_question()));
     }

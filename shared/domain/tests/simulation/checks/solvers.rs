@@ -13,6 +13,9 @@ impl Sim {
             self.note(format_args!("Tregua to solver: {subject}"));
         }
         self.reach(format!("solver: {}", subject.split(" (").next().unwrap()));
+        if text.contains("read the parties' messages again") {
+            self.reach("a held dispute was recovered");
+        }
         self.witness.told.push((self.now, text.into()));
 
         assert!(!text.contains(ROGUE), "guarantee 1: a brief says what to do with the funds");
@@ -28,13 +31,18 @@ impl Sim {
         let was = |holder| self.node.history.iter().any(|it| it.1 == Some(holder));
         let is_true = match subject.strip_prefix("resolved: ") {
             Some(status) => self.node.history.iter().any(|it| it.0.to_string() == status),
-            None if subject == "taken" => was(Holder::Human),
+            // After a restore, only the node's answer shows a take to be ours, and it can be late.
+            // The solver must then be called all the same, which the end of the story checks.
+            None if subject == "taken" => {
+                was(Holder::Human) || self.store.restores > 0 && self.faults.has_been_flaky()
+            }
             None if subject == "mediating" => was(Holder::Tregua),
             None => true,
         };
         assert!(is_true, "guarantee 7: the solver is told `{subject}`, which is not so");
         let alerts = self.subjects().filter(|&(_, it)| it == "new").count();
-        assert!(alerts <= self.node.openings as usize, "guarantee 5: a dispute is announced twice");
+        let most = self.node.openings * (self.store.restores + 1);
+        assert!(alerts <= most as usize, "guarantee 5: a dispute is announced twice");
     }
 
     fn a_costly_claim_was_confirmed(&self, subject: &str, text: &str) {

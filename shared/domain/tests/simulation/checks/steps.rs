@@ -21,6 +21,7 @@ impl Sim {
         an_ignored_input_changes_nothing(step, case);
         self.words_stay_put(effects);
         self.a_stale_reading_asks_nothing(step);
+        self.nobody_who_wrote_is_called_silent(effects);
         let revision = match input {
             Input::LookedUp { revision } => revision.as_ref().map(|it| it.event),
             _ => None,
@@ -45,6 +46,14 @@ impl Sim {
                 let leaks = tags.any(|tag| job.source.as_str().contains(tag));
                 assert!(!leaks, "guarantee 10: a question is drafted from the other party's words");
             }
+        }
+    }
+
+    fn nobody_who_wrote_is_called_silent(&self, effects: &Effects) {
+        if effects.audit.contains(&Audit::HandedOff { reason: Reason::Unresponsive }) {
+            let is_silent = |&party: &Party| !self.witness.words[party].has_replied;
+            let is_true = Party::BOTH.iter().any(is_silent);
+            assert!(is_true, "guarantee 9: both parties have answered, and one is called silent");
         }
     }
 

@@ -11,6 +11,9 @@ use crate::world::*;
 const ALERTING: &[Part] = &[Ingest, Session, Sender, Nats, Relays];
 const MEDIATING: &[Part] = &[Ingest, Session, Sender, Nats, Relays, Classifier, Gate, Node];
 
+/// A turn starts at most three quiet periods after a message.
+const TURN_WITHIN: Duration = secs(70);
+
 /// Mostrix lets a solver take over only a dispute that has had a message this recently.
 const LISTED_FOR: Duration = hours(12);
 
@@ -39,14 +42,24 @@ impl Sim {
         });
     }
 
+    pub(super) fn expect_a_turn(&mut self) {
+        self.expect(Promise {
+            breach: "guarantee 7: nothing has read a party's reply",
+            needs: MEDIATING,
+            within: TURN_WITHIN,
+            is_kept: |sim| {
+                sim.witness.unread.values().all(|&at| sim.now.since(at) < TURN_WITHIN)
+                    || sim.needs_no_mediator()
+            },
+        });
+    }
+
     pub(super) fn expect_a_person(&mut self) {
         self.expect(Promise {
             breach: "guarantee 7: a party asked for a person, and no solver was called",
             needs: MEDIATING,
-            within: secs(70),
-            is_kept: |sim| {
-                sim.is_with_a_person() || sim.has_called_a_solver() || sim.node.openings > 1
-            },
+            within: TURN_WITHIN,
+            is_kept: Sim::needs_no_mediator,
         });
     }
 
@@ -67,6 +80,11 @@ impl Sim {
             panic!("{}, after {:?}", promise.breach, promise.within);
         };
         self.after(due.since(self.now), move |sim| sim.check_promise(promise, openings));
+    }
+
+    /// What a party wrote before a reopening may belong to either session.
+    fn needs_no_mediator(&self) -> bool {
+        self.is_with_a_person() || self.has_called_a_solver() || self.node.openings > 1
     }
 
     fn is_with_a_person(&self) -> bool {
@@ -90,6 +108,10 @@ impl Sim {
         let is_news =
             |subject: &&str| matches!(*subject, "new" | "taken") || subject.starts_with("resolved");
         let last = self.subjects().map(|(_, subject)| subject).rfind(is_news);
+        if self.store.was_emptied && self.is_with_a_person() {
+            // An empty database tells nobody of a dispute that it finds taken or over.
+            return;
+        }
         if self.node.status.is_ended() {
             let is_known = last.is_none_or(|it| it.starts_with("resolved"));
             assert!(
@@ -109,9 +131,10 @@ impl Sim {
     }
 
     fn the_solver_was_reminded_to_the_last(&self) {
-        let lapse = self.node.order.escrow_ends_at.unwrap_or(self.node.opened_at + hours(22));
-        // Tregua goes by its own clock, which a story may have moved.
-        let (lapse, mut last) = (lapse - mins(15), self.node.opened_at);
+        // Tregua's estimate may go by the node's clock, which can be a few seconds off.
+        let usual = self.started_at + hours(22) - secs(5);
+        let lapse = self.node.order.escrow_ends_at.map_or(usual, |end| end.min(usual));
+        let mut last = self.node.opened_at;
         for at in self.calls() {
             let is_listed = last >= lapse || at.since(last) <= LISTED_FOR;
             assert!(is_listed, "guarantee 7: the solver had no reminder for {:?}", at.since(last));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::{HOP, Sim, skewed};
+use super::{HOP, Sim};
 use crate::story::Part;
 use crate::world::*;
 
@@ -25,11 +25,9 @@ pub(crate) struct Faults {
     /// From the start of a part's first fault to the end of its last.
     trouble: BTreeMap<Part, (Time, Time)>,
     wipes: u32,
-    /// How far ahead the machine's clock is, and the sender's is of that.
-    pub(super) clock_millis: i64,
+    clock_ahead: Duration,
+    /// How far the sender's clock is ahead of the machine's.
     pub(super) sender_clock_millis: i64,
-    /// Until when the clock is ahead, if it will go back.
-    pub(crate) clock_errs_until: Time,
 }
 
 impl Faults {
@@ -52,6 +50,10 @@ impl Faults {
         (0..copies).map(|_| delays[dice.usize(..delays.len())]).collect()
     }
 
+    pub(crate) fn has_been_flaky(&self) -> bool {
+        !self.flaky.is_empty()
+    }
+
     /// From the start of the first fault of any of `parts` to the end of the last.
     pub(crate) fn trouble(&self, parts: &[Part]) -> Option<(Time, Time)> {
         let spans = parts.iter().filter_map(|part| self.trouble.get(part).copied());
@@ -67,24 +69,21 @@ impl Faults {
 impl Sim {
     /// The clock of the machine, which session and PostgreSQL share.
     pub(crate) fn clock(&self) -> Time {
-        skewed(self.now, self.faults.clock_millis)
+        self.now + self.faults.clock_ahead
     }
 
-    pub(super) fn move_clock(&mut self, millis: i64) {
-        self.faults.clock_millis += millis;
-        self.set_alarm(Duration::ZERO);
-    }
-
-    pub(super) fn misset_clock(&mut self, long: Duration) {
-        if self.now <= self.faults.clock_errs_until {
+    /// The clock is `ahead` for a while, and is then put right.
+    pub(super) fn misset_clock(&mut self, ahead: Duration, long: Duration) {
+        if self.faults.clock_ahead != Duration::ZERO {
             return;
         }
-        self.faults.clock_errs_until = self.now + long;
-        self.faults.note_trouble(Part::Session, self.now, self.now + long);
-        self.move_clock(200_000);
+        self.faults.clock_ahead = ahead;
+        self.set_alarm(Duration::ZERO);
         self.after(long, |sim| {
+            sim.note("the clock goes back");
             sim.reach("the clock went back");
-            sim.move_clock(-200_000);
+            sim.faults.clock_ahead = Duration::ZERO;
+            // Session notices, and wakes each case that has a timer.
             sim.offer_until_taken(Input::Tick { catching_up: true });
         });
     }
@@ -96,12 +95,27 @@ impl Sim {
     }
 
     pub(super) fn stop(&mut self, part: Part, long: Duration) {
-        let until = self.faults.down_until.entry(part).or_default();
-        *until = (self.now + long).max(*until);
-        self.faults.note_trouble(part, self.now, self.now + long);
+        self.freeze(part, long);
         if matches!(part, Part::Ingest | Part::Relays | Part::Nats) {
             self.reconnect();
         }
+    }
+
+    /// Until it notices, ingest believes that it has all that the relays hold.
+    pub(super) fn kill_sockets(&mut self, unnoticed_for: Duration) {
+        self.freeze(Part::Relays, unnoticed_for);
+        self.after(unnoticed_for, Sim::reconnect);
+    }
+
+    pub(super) fn sleep(&mut self, long: Duration) {
+        Part::ROLES.into_iter().for_each(|role| self.freeze(role, long));
+        self.kill_sockets(long + secs(30));
+    }
+
+    fn freeze(&mut self, part: Part, long: Duration) {
+        let until = self.faults.down_until.entry(part).or_default();
+        *until = (self.now + long).max(*until);
+        self.faults.note_trouble(part, self.now, self.now + long);
     }
 
     /// A point at which a role can crash. Returns whether it is dead.

@@ -5,6 +5,7 @@
 mod faults;
 mod node;
 mod relays;
+mod restore;
 mod sender;
 mod session;
 mod traders;
@@ -26,8 +27,11 @@ pub(crate) use self::traders::{Trader, Wrote};
 pub(crate) use self::workers::{DRAFTED, ROGUE};
 use crate::checks::Witness;
 use crate::phrases::Say;
-use crate::story::{Act, Cue, Model, Part, Quirk, Scene, Story};
+use crate::story::{Act, Cue, Model, Quirk, Scene, Story};
 use crate::world::*;
+
+/// The solver whom the operator may remove.
+pub(crate) const LEAVER: PubKey = PubKey([6; 32]);
 
 /// One trip over a sound network.
 const HOP: Duration = Duration::from_millis(20);
@@ -35,9 +39,12 @@ const HOP: Duration = Duration::from_millis(20);
 /// No story needs a tenth as many, so one that has them is going round in circles.
 const MOST_EVENTS: u64 = 200_000;
 
+type Happening = Box<dyn FnOnce(&mut Sim)>;
+
 pub(crate) struct Sim {
     /// The true time. Each machine's clock may differ from it.
     pub(crate) now: Time,
+    pub(crate) started_at: Time,
     pub(crate) rules: Rules,
     pub(crate) store: Store,
     pub(crate) node: Node,
@@ -49,10 +56,9 @@ pub(crate) struct Sim {
     pub(crate) reached: BTreeSet<String>,
     relays: Relays,
     model: Model,
-    agenda: BTreeMap<(Time, u64), Box<dyn FnOnce(&mut Sim)>>,
+    agenda: BTreeMap<(Time, u64), Happening>,
     /// Those whose cue has not come.
     scenes: Vec<Scene>,
-    started_at: Time,
     count: u64,
 }
 
@@ -89,6 +95,10 @@ impl Sim {
         match quirk {
             Quirk::Drafts(model) => {
                 (rules.drafted_briefs, rules.drafted_questions, self.model) = (true, true, model);
+            }
+            Quirk::ThirdSolver => {
+                rules.solvers.truncate(2);
+                rules.solvers.push(rules::Solver { key: LEAVER, can_write: true });
             }
             Quirk::NoInvitations => rules.invitations = false,
             Quirk::NoMediation => rules.mediate = false,
@@ -177,11 +187,11 @@ impl Sim {
                 self.node.refuses_until = self.now + secs(long);
             }
             Act::WorkerGivesUp => self.offer_until_taken(Input::DeadLettered),
-            Act::MachineSleeps { secs: long } => {
-                Part::ROLES.into_iter().for_each(|role| self.stop(role, secs(long)));
-            }
-            Act::ClockJumps { secs } => self.move_clock(secs * 1000),
-            Act::ClockErrs { secs: long } => self.misset_clock(secs(long)),
+            Act::Restored { steps_lost } => self.restore(steps_lost),
+            Act::SolverIsRemoved => self.rules.solvers.retain(|solver| solver.key != LEAVER),
+            Act::SocketsDie { secs: long } => self.kill_sockets(secs(long)),
+            Act::MachineSleeps { secs: long } => self.sleep(secs(long)),
+            Act::ClockErrs { ahead, secs: long } => self.misset_clock(secs(ahead), secs(long)),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The Mostro node, which knows the truth: who holds the dispute, and whether it has ended.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use tregua_domain::timings::NODE_REQUEST_LIFE;
@@ -18,14 +19,16 @@ pub(crate) struct Node {
     /// How often the dispute has been opened, and when last.
     pub(crate) openings: u32,
     pub(crate) opened_at: Time,
-    /// The events that tell of a takeover or an end, since it was last opened.
-    pub(crate) closings: Vec<EventId>,
+    /// The sets of events that each tell of a takeover or an end, since it was last opened.
+    pub(crate) closings: Vec<BTreeSet<EventId>>,
     /// Each status that it has had, with its holder.
     pub(crate) history: Vec<(Status, Option<Holder>)>,
     pub(crate) refuses_until: Time,
     pub(super) notices_take: Duration,
     pub(super) clock_millis: i64,
     revised_at: Time,
+    /// The date of its last answer to Tregua's take, and that take's revision.
+    last_take: Option<(Time, EventId)>,
 }
 
 impl Node {
@@ -42,6 +45,7 @@ impl Node {
             notices_take: Duration::from_millis(500),
             clock_millis: 0,
             revised_at: Time::default(),
+            last_take: None,
         }
     }
 
@@ -88,13 +92,16 @@ impl Sim {
         self.note("the node gives Tregua the dispute");
         let order = Box::new(self.node.order.clone());
         self.post(Input::TakeAnswered { event, request, at, order });
-        self.revise(Status::InProgress, Some(Holder::Tregua));
+        self.node.last_take = Some((at, self.revise(Status::InProgress, Some(Holder::Tregua))));
     }
 
     pub(super) fn solver_takes(&mut self) {
         if !self.node.status.is_ended() && self.node.holder != Some(Holder::Human) {
             let event = self.revise(Status::InProgress, Some(Holder::Human));
-            self.node.closings.push(event);
+            // So soon after Tregua's take, it looks like that take's revision until both are seen.
+            let node = &mut self.node;
+            let twin = node.last_take.filter(|&(at, _)| node.revised_at <= at + secs(1));
+            node.closings.push(twin.map(|(_, own)| own).into_iter().chain([event]).collect());
             self.cue(Cue::Closed);
         }
     }
@@ -106,11 +113,11 @@ impl Sim {
         let by_the_parties = matches!(status, Status::Released | Status::CooperativelyCanceled);
         if by_the_parties && self.node.holder == Some(Holder::Tregua) {
             let (event, at) = (self.event_id(), self.node.date(self.now));
-            self.node.closings.push(event);
+            self.node.closings.push([event].into());
             self.post(Input::Ended { event, status, at });
         }
         let event = self.revise(status, self.node.holder);
-        self.node.closings.push(event);
+        self.node.closings.push([event].into());
         self.cue(Cue::Closed);
     }
 

@@ -23,6 +23,13 @@ pub(super) struct Relays {
     queued: BTreeSet<EventId>,
 }
 
+impl Relays {
+    /// Ingest starts afresh.
+    pub(super) fn forget(&mut self) {
+        (self.heard, self.queued) = Default::default();
+    }
+}
+
 impl Sim {
     /// Someone else publishes an event for Tregua.
     pub(super) fn post(&mut self, input: Input) {
@@ -53,8 +60,10 @@ impl Sim {
             sim.when_up(READING, |sim| {
                 sim.relays.is_behind = false;
                 sim.relays.is_watching = sim.store.case.watch().trade_keys.is_some();
-                sim.read_stored(|input| matches!(input, Input::Revision(_)));
-                sim.read_stored(|input| !matches!(input, Input::Revision(_)));
+                // The node's answers go before the revision that they may explain.
+                let goes_last = |input: &Input| matches!(input, Input::Revision(it) if it.status != Status::Initiated);
+                sim.read_stored(|input| !goes_last(input));
+                sim.read_stored(goes_last);
             });
         });
     }
@@ -77,6 +86,9 @@ impl Sim {
     /// Ingest's answer to an inquiry: whether a party may have written what the case lacks.
     pub(super) fn is_behind(&mut self, inquiry: Inquiry) -> bool {
         if inquiry == Inquiry::Reread {
+            if self.down_for(READING).is_some() {
+                return true;
+            }
             let heard = self.relays.heard.clone();
             self.read_stored(|input| {
                 is_a_partys(input) && !heard.contains(&input.event().unwrap())

@@ -16,6 +16,13 @@ pub(crate) struct Published {
     pub(crate) lines: Vec<Line>,
 }
 
+impl Published {
+    /// A party's app drops an event that is dated over a minute ahead.
+    pub(crate) fn is_shown(&self, now: Time) -> bool {
+        self.job.to.party().is_none() || self.seal.created_at <= now + mins(1)
+    }
+}
+
 impl Sim {
     pub(super) fn send(&mut self, job: &SendJob) {
         let delivery = job.delivery;
@@ -76,6 +83,9 @@ impl Sim {
 
     /// Apps show an event once, however often it comes.
     fn land(&mut self, published: &Published) {
+        if !published.is_shown(self.now) {
+            return self.note("an app drops a message that is dated too far ahead");
+        }
         if !self.check_landing(published) {
             return self.reach("an event was published twice");
         }

@@ -28,6 +28,10 @@ pub(crate) struct Store {
     pub(super) inbox: BTreeSet<EventId>,
     /// The session and lines of each message to a party, by which the traders know what it says.
     pub(super) said: BTreeMap<DeliveryId, (u32, Vec<Line>)>,
+    /// The case before each step, and the event that the step put in the inbox.
+    backups: Vec<(Case, Option<EventId>)>,
+    pub(crate) restores: u32,
+    pub(crate) was_emptied: bool,
     /// Only the latest alarm rings.
     alarms: u32,
     /// When timers were first held, and last.
@@ -41,9 +45,21 @@ impl Store {
             steps: 0,
             inbox: BTreeSet::new(),
             said: BTreeMap::new(),
+            backups: Vec::new(),
+            restores: 0,
+            was_emptied: false,
             alarms: 0,
             held: None,
         }
+    }
+
+    pub(super) fn go_back(&mut self, steps: usize) {
+        self.restores += 1;
+        for (case, event) in self.backups.drain(self.backups.len().saturating_sub(steps)..).rev() {
+            self.case = case;
+            self.inbox.retain(|&known| Some(known) != event);
+        }
+        self.was_emptied |= !self.case.is_known();
     }
 }
 
@@ -78,16 +94,23 @@ impl Sim {
             let is_same = same_case == case && same_effects == effects;
             assert!(is_same, "guarantee 2: a case that was stored takes {input:?} differently");
         }
+        if !case.is_known() && matches!(input, Input::TakeAnswered { .. }) {
+            // It has come before its dispute. Session offers it again, and then ingest does.
+            self.deliver(Part::Session, RETRY, Rc::new(move |sim| drop(sim.apply(input.clone()))));
+            return Permit::Cancelled;
+        }
         if !case.is_known() || case.clock == self.store.case.clock {
             return Permit::Cancelled;
         }
         let before = std::mem::replace(&mut self.store.case, case);
         self.store.inbox.extend(input.event());
         self.check_step(&Stepped { before: &before, input: &input, effects: &effects });
-        self.follow_up(&before, input, effects)
+        let known_messages = before.transcript.len();
+        self.store.backups.push((before, input.event()));
+        self.follow_up(known_messages, input, effects)
     }
 
-    fn follow_up(&mut self, before: &Case, input: Input, effects: Effects) -> Permit {
+    fn follow_up(&mut self, known_messages: usize, input: Input, effects: Effects) -> Permit {
         let case = &self.store.case;
         for audit in effects.audit {
             if let Audit::Said { delivery, lines, .. } = audit {
@@ -98,7 +121,7 @@ impl Sim {
         let is_early =
             matches!(&input, Input::TurnRead(it) if turn.is_some_and(|out| out.id == it.turn));
         let is_held = input == Input::Tick { catching_up: true };
-        let new_messages = case.transcript.iter().skip(before.transcript.len());
+        let new_messages = case.transcript.iter().skip(known_messages);
         for message in Vec::from_iter(new_messages.filter(|it| it.attachment().is_some()).cloned())
         {
             self.fetch(&message);

@@ -32,6 +32,11 @@ impl Sim {
                 self.traders[channel.party].wrote_as(message).means.clone()
             };
             readings[channel.party] = Some(meaning::read(channel, means));
+            let is_given = |it: &&Message| channel.messages.iter().any(|given| given.id == it.id);
+            for event in self.store.case.transcript.iter().filter(is_given).flat_map(Message::event)
+            {
+                self.witness.unread.remove(&event);
+            }
         }
         let turn = turn.clone();
         self.after(THINKING, move |sim| {
@@ -59,30 +64,40 @@ impl Sim {
         self.after(secs(2), |sim| sim.report(input));
     }
 
-    /// Session sweeps for files that are not fetched or not read, so NATS cannot lose one.
+    /// Session sweeps for files that are not fetched or not read, so NATS cannot lose one. After a
+    /// restore it starts again, since a message may have another number.
     pub(super) fn fetch(&mut self, message: &Message) {
+        if message.is_ours() {
+            return;
+        }
         let Say::Sends(file) = self.traders[message.party].wrote_as(message).say else { return };
-        let message = message.id;
+        let (message, restores) = (message.id, self.store.restores);
         let outcome = if file == File::Gone { FileOutcome::Failed } else { FileOutcome::Stored };
         self.after(secs(1), move |sim| {
             sim.when_up(&[Part::Ingest, Part::Nats, Part::Session], move |sim| {
+                if sim.store.restores != restores {
+                    return;
+                }
                 sim.apply(Input::FileSettled { message, outcome });
                 if file == File::Reused {
                     let reuse = Reuse::new(message, Reused::File, OTHER_DISPUTE.parse().unwrap());
                     sim.apply(Input::Proof(ProofNews::Reused(reuse)));
                 }
                 let takes = if matches!(file, File::Old | File::Unreadable) { 45 } else { 6 };
-                sim.after(secs(takes), move |sim| sim.read(message, file));
+                sim.after(secs(takes), move |sim| sim.read(message, file, restores));
             });
         });
     }
 
-    fn read(&mut self, message: MessageId, file: File) {
+    fn read(&mut self, message: MessageId, file: File, restores: u32) {
         let Some(reading) = file.reading() else { return };
         let reading = serde_json::from_value(reading).unwrap();
         self.when_up(&[Part::Reader, Part::Nats, Part::Session], move |sim| {
+            if sim.store.restores != restores {
+                return;
+            }
             if sim.dies(Part::Reader) {
-                return sim.read(message, file);
+                return sim.read(message, file, restores);
             }
             sim.note(format_args!("the reader has read {message}"));
             sim.witness.files_read.insert(message);
