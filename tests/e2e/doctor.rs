@@ -242,7 +242,9 @@ async fn each_role_passes_with_only_its_own_secrets_and_nats_rights() {
     };
     let unmade = Visit::with(&mut in_pod("reader"), &[]).await;
     unmade.says("nats", "ok", "with JetStream");
-    doctor("classifier", &[]).await.says("model", "failed", KEY_VARIABLE);
+    let keyless = doctor("classifier", &[]).await;
+    keyless.says("model", "failed", KEY_VARIABLE);
+    keyless.says("roles", "skipped", "");
     doctor("reader", &[]).await.says("queues", "warning", "session");
 
     rig.edit_config(|_| config(&rig.world, ""));

@@ -9,15 +9,19 @@ pub(crate) struct Usage(pub(crate) String);
 
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // Many errors already spell out their source.
-    let mut message = String::new();
+    anstream::eprintln!("error: {}", describe(&error));
+    ExitCode::from(if is_usage(&error) { 2 } else { 1 })
+}
+
+/// The error and its causes, each once: many errors already spell out their source.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
     for cause in error.chain().map(|cause| cause.to_string()) {
         if !message.contains(&cause) {
             message.extend([": ", &cause]);
         }
     }
-    anstream::eprintln!("error{message}");
-    ExitCode::from(if is_usage(&error) { 2 } else { 1 })
+    message
 }
 
 pub(crate) fn is_usage(error: &anyhow::Error) -> bool {

@@ -11,8 +11,10 @@ use anstream::{eprintln, println};
 use anyhow::{Context, bail, ensure};
 use secrecy::ExposeSecret;
 use serde_json::json;
+use tokio::process::Command;
 use tregua_config::Config;
 use tregua_servers::postgres_client;
+use tregua_store::Store;
 
 use super::{
     PORTABLE, checksum, database_url, dated, is_standard, on_a_thread, succeeded, with_store,
@@ -87,6 +89,12 @@ async fn to_file(config: &Config, file: &Path) -> anyhow::Result<usize> {
     Ok(size)
 }
 
+/// A `pg_dump` that is new enough for the server, and aimed at it.
+pub(crate) async fn pg_dump(config: &Config, store: &Store) -> anyhow::Result<Command> {
+    let (major, url) = (store.server_version().await?, database_url(config)?);
+    Ok(postgres_client("pg_dump", major, url.expose_secret()).await?)
+}
+
 /// Returns the number of bytes written.
 async fn dump(config: &Config, mut to: File) -> anyhow::Result<usize> {
     const CANNOT_WRITE: &str = "cannot write the backup";
@@ -95,8 +103,7 @@ async fn dump(config: &Config, mut to: File) -> anyhow::Result<usize> {
             store.count_disputes().await?.is_some(),
             "Tregua has never used this database; check --config and --data-dir"
         );
-        let (major, url) = (store.server_version().await?, database_url(config)?);
-        let mut pg_dump = postgres_client("pg_dump", major, url.expose_secret()).await?;
+        let mut pg_dump = pg_dump(config, store).await?;
         pg_dump.args(PORTABLE).arg("--format=custom").stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut pg_dump = pg_dump.spawn()?;
         let archive = File::from(pg_dump.stdout.take().context("no pipe")?.into_owned_fd()?);

@@ -123,6 +123,8 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
         let mut store = None;
         let postgres = within("postgresql", servers::postgres(config, &mut store));
         let postgres = only_if(any(Role::uses_database), postgres).await;
+        let backup = only_if(has_session, backup(config, store.as_ref())).await.flatten();
+        let postgres = postgres.into_iter().chain(backup);
         let alerts = alerts::examine(config, store.as_ref(), options.test_alert);
         let alerts = only_if(has_session || options.test_alert, alerts).await;
         let whose = identity::examine(config, keys.as_ref(), has_session, store.as_ref());
@@ -144,9 +146,8 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
         only_if(roles.contains(&Role::Reader), receipts()),
     );
     checks.extend(node.into_iter().flatten());
-    checks.extend(
-        [Some(nats), queues, postgres, whose, model, receipts, serbero].into_iter().flatten(),
-    );
+    checks.extend([nats].into_iter().chain(queues).chain(postgres));
+    checks.extend([whose, model, receipts, serbero].into_iter().flatten());
     checks.extend([cases, alerts].into_iter().flatten().flatten());
     checks.extend(start::roles(config, &roles, &checks));
     checks.extend(start::fallbacks(config));
@@ -200,6 +201,12 @@ async fn model(config: &Config) -> anyhow::Result<String> {
     let name = format!("{}/{}", model.provider, model.name);
     tregua_model::Client::new(config, model)?.probe().await.context(name.clone())?;
     Ok(format!("{name} answers"))
+}
+
+/// A warning, if no backup could be made. Tregua works without one.
+async fn backup(config: &Config, store: Option<&Store>) -> Option<Check> {
+    let fault = super::backup::dump::pg_dump(config, store?).await.err()?;
+    Some(Check::warning("backup", format!("`tregua backup` cannot run here: {fault}")))
 }
 
 async fn receipts() -> Check {

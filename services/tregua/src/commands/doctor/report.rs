@@ -79,6 +79,6 @@ impl Check {
 
     pub(super) fn of_error(name: &'static str, error: &anyhow::Error) -> Check {
         let is_config_error = crate::exit::is_usage(error);
-        Check { is_config_error, ..Check::failed(name, format!("{error:#}")) }
+        Check { is_config_error, ..Check::failed(name, crate::exit::describe(error)) }
     }
 }
