@@ -1,6 +1,7 @@
 # docker compose --profile demo up --build    simulated disputes; needs no keys
 # docker compose up --build --detach          your node, with ./tregua.toml and ./tregua.key
 # docker compose up --detach --no-recreate --scale classifier=4
+# docker compose --profile backup up --detach  also a backup each day, in ./backups
 #
 # It needs Compose 2.20 or newer. See docs/deploying.md.
 
@@ -106,6 +107,53 @@ services:
     ports: ["127.0.0.1:${TREGUA_CONSOLE_PORT:-8480}:8480"]
     volumes: ["config:/etc/tregua:ro", "console-secrets:/run/secrets:ro"]
 
+  # For one command, such as: docker compose run --rm -T database backup - >tregua.dump
+  database: &database
+    <<: *confined
+    profiles: [database]
+    image: ${TREGUA_IMAGE:-tregua:local}
+    pull_policy: never
+    command: --help
+    depends_on:
+      postgres: { condition: service_healthy }
+    environment:
+      TREGUA_DATABASE_URL_FILE: /run/secrets/database-url
+    healthcheck: { disable: true }
+    # Docker would keep a copy of a backup that goes to standard output.
+    logging: { driver: none }
+    networks: [database]
+    volumes: ["config:/etc/tregua:ro", "session-secrets:/run/secrets:ro"]
+
+  # After a failure it exits, and Docker starts it again.
+  backup:
+    <<: *database
+    profiles: [backup]
+    entrypoint: [bash, -ec]
+    command:
+      - >-
+        trap exit TERM; while :; do tregua backup --dir /backups --keep ${TREGUA_BACKUP_KEEP:-14};
+        sleep ${TREGUA_BACKUP_EVERY:-1d} & wait $$!; done
+    depends_on:
+      backup-folder: { condition: service_completed_successfully }
+      postgres: { condition: service_healthy }
+    logging: {}
+    restart: unless-stopped
+    volumes:
+      - config:/etc/tregua:ro
+      - session-secrets:/run/secrets:ro
+      - &backups ${TREGUA_BACKUP_DIR:-./backups}:/backups
+
+  # The backups are in a folder of the host, so that they outlive `down --volumes`.
+  backup-folder:
+    profiles: [backup]
+    image: ${TREGUA_IMAGE:-tregua:local}
+    pull_policy: never
+    user: root
+    entrypoint: [chown, "65532", /backups]
+    healthcheck: { disable: true }
+    network_mode: none
+    volumes: [*backups]
+
   simulator:
     <<: *confined
     profiles: [demo]
@@ -126,7 +174,7 @@ services:
     image: ${TREGUA_IMAGE:-tregua:local}
     build:
       context: .
-      args: [BUILDER_IMAGE, RUNTIME_IMAGE]
+      args: [BUILDER_IMAGE, RUNTIME_IMAGE, POSTGRES_CLIENT_SUITES]
     user: root
     entrypoint: [bash, /prepare.sh]
     healthcheck: { disable: true }

@@ -1,19 +1,20 @@
 #!/usr/bin/env bash
 # Tests the ways to deploy Tregua. It needs Docker, Debian and root, and installs the rest.
 #
-# usage: scripts/test-deploy.sh [systemd|compose|kubernetes|kubelet|containers|source|tracing]...
+# usage: scripts/test-deploy.sh [systemd|compose|postgresql|kubernetes|kubelet|containers|source|tracing]...
 #
 # TREGUA_BIN names a binary to put in the image, in place of a new debug build.
+# TREGUA_TEST_IMAGE names that image, so that two runs can share a Docker engine.
 # TREGUA_RELEASE_BIN names the last release's binary, which the `kubelet` part otherwise builds from git.
 # TREGUA_GUEST_CPUS is how many processors that part's emulated machine has: 2 by default.
 # TREGUA_RELEASE_CACHE names a Cargo target folder whose release build the `source` part starts from.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly PARTS=(systemd compose kubernetes kubelet containers source tracing)
+readonly PARTS=(systemd compose postgresql kubernetes kubelet containers source tracing)
 
 # shellcheck source=/dev/null
-for file in tests/deploy/{tools,images,compose,cluster,kubernetes,kubelet}.sh; do source "$file"; done
+for file in tests/deploy/{tools,images,compose,postgresql,cluster,kubernetes,kubelet}.sh; do source "$file"; done
 
 main() {
   local part

@@ -10,6 +10,7 @@ test_compose() {
   export COMPOSE_PROJECT_NAME=tregua-test-$$ TREGUA_SETTINGS_DIR=$WORK/settings TREGUA_DEMO_EVERY=3s
   TREGUA_CONSOLE_PORT=$(free_port) JAEGER_PORT=$(free_port)
   export TREGUA_CONSOLE_PORT JAEGER_PORT
+  export TREGUA_BACKUP_DIR=$WORK/backups TREGUA_BACKUP_EVERY=2s TREGUA_BACKUP_KEEP=2
   mkdir "$TREGUA_SETTINGS_DIR"
   trap 'compose_down $?' EXIT
 
@@ -17,6 +18,7 @@ test_compose() {
   local simulator
   simulator=$(demo ps --quiet simulator)
   mediates "$simulator" 3
+  check_compose_doctor
   scale_to 4
   mediates "$simulator" 12
   eventually "four classifiers to be pulling work" are_pulling TREGUA_CLASSIFY 4
@@ -28,6 +30,7 @@ test_compose() {
   check_compose_console
   expect "NATS permission violations" 0 "$(demo logs nats | grep -c Violation)"
   (($(demo logs jaeger | grep -c 'POST /v1/traces'))) || fail "no span reached the collector"
+  check_compose_backups
   check_compose_with_own_settings
 }
 
@@ -44,7 +47,7 @@ compose_down() {
       demo exec -T session tregua disputes show "$dispute" || true
     done
   fi >&2
-  demo down --volumes --timeout 1
+  demo --profile backup down --volumes --timeout 1
 }
 
 scale_to() {
@@ -91,6 +94,34 @@ check_compose_console() {
   [[ $refusal == *'permission denied'* ]] || fail "the console's database user may write: $refusal"
 }
 
+check_compose_doctor() {
+  local role report
+  for role in ingest session classifier reply-gate writer reader sender console; do
+    report=$(demo exec -T "$role" tregua doctor --role "$role" --live 2>&1) || fail "$role: $report"
+  done
+}
+
+# has_lost FILE: whether the scheduled backups have replaced it.
+has_lost() { [[ ! -e $1 ]]; }
+
+check_compose_backups() {
+  local files
+  compose --profile backup up --detach --no-build backup
+  eventually "a scheduled backup" compgen -G "$TREGUA_BACKUP_DIR/tregua-*.dump"
+  files=("$TREGUA_BACKUP_DIR"/tregua-*.dump)
+  eventually "the oldest backup to be deleted" has_lost "${files[0]}"
+  compose --profile backup rm --stop --force backup backup-folder
+  files=("$TREGUA_BACKUP_DIR"/tregua-*.dump)
+  # It may have been stopped between a backup and the deletion that follows.
+  ((${#files[@]} == 2 || ${#files[@]} == 3)) || fail "the backups that are kept: ${files[*]}"
+
+  demo stop session
+  compose run --rm -T database backup - >"$WORK/compose.dump"
+  DISPUTES=$(demo exec -T postgres psql -U postgres tregua -Atc 'SELECT count(*) FROM disputes')
+  expect "a scheduled backup's disputes" "{\"disputes\":$DISPUTES}" \
+    "$(compose run --rm -T database restore - --replace --json <"${files[-1]}")"
+}
+
 # As an operator runs it: a config and a key that only their owner may read, and no demo.
 check_compose_with_own_settings() {
   compose cp ingest:/run/key/tregua.key "$TREGUA_SETTINGS_DIR"
@@ -100,8 +131,11 @@ check_compose_with_own_settings() {
     fail "real settings were put on the demo's volumes"
   demo down --volumes
 
+  expect "the disputes restored into new volumes" "{\"disputes\":$DISPUTES}" \
+    "$(compose run --rm -T database restore - --json <"$WORK/compose.dump")"
   compose up --detach --no-build
   compose up --detach --no-build --wait session classifier reply-gate writer reader console
+  check_compose_console
   # With no relay it is not ready, but it has read its key.
   eventually "sender to start" compose exec -T sender bash -c 'tregua-ready | grep "nats: ok"'
   [[ $(demo run --rm -T simulator 2>&1) == *'may belong to a real installation'* ]] ||

@@ -3,7 +3,7 @@
 
 export RUNTIME_IMAGE=tregua-stand-in/debian:local BUILDER_IMAGE=tregua-stand-in/rust:local
 export NATS_IMAGE=tregua-stand-in/nats:local POSTGRES_IMAGE=tregua-stand-in/postgres:local
-export JAEGER_IMAGE=tregua-stand-in/jaeger:local TREGUA_IMAGE=tregua-test:local
+export JAEGER_IMAGE=tregua-stand-in/jaeger:local TREGUA_IMAGE=${TREGUA_TEST_IMAGE:-tregua-test:local}
 
 # On the host's network, so that a build reaches the same package mirror as the host.
 build() {
