@@ -32,10 +32,13 @@ impl Store {
     /// The case whose timer has been due for longest, if that is over `limit`. Stuck cases and those
     /// of a newer format do not count: their timers are not this replica's to run.
     pub async fn overdue_timer(&self, limit: Duration) -> Result<Option<DisputeId>, StoreError> {
+        // The table is named before the function: an old schema lacks both, and `if_granted`
+        // excuses only a missing table.
         let overdue = sqlx::query_scalar(
             "SELECT id FROM disputes
-             WHERE wake_at < now() - $1 AND case_format(state) <= $2
+             WHERE wake_at < now() - $1
                AND NOT EXISTS (SELECT FROM stuck_cases WHERE dispute_id = id)
+               AND case_format(state) <= $2
              ORDER BY wake_at LIMIT 1",
         );
         Ok(if_granted(overdue.bind(limit).bind(FORMAT).fetch_optional(&self.pool).await)?

@@ -104,6 +104,8 @@ async fn dump(config: &Config, mut to: File) -> anyhow::Result<usize> {
             "Tregua has never used this database; check --config and --data-dir"
         );
         let mut pg_dump = pg_dump(config, store).await?;
+        // In milliseconds. It would otherwise wait for ever behind a lock on a table.
+        pg_dump.arg("--lock-wait-timeout=60000");
         pg_dump.args(PORTABLE).arg("--format=custom").stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut pg_dump = pg_dump.spawn()?;
         let archive = File::from(pg_dump.stdout.take().context("no pipe")?.into_owned_fd()?);

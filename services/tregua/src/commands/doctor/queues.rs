@@ -54,6 +54,13 @@ async fn fault(nats: &Context, Route { role, stream, .. }: Route, live: bool) ->
                 if !live || is_taking || consumer["num_waiting"].as_u64() > Some(0) {
                     return None;
                 }
+                // A slow worker and a lost one look the same while they hold messages.
+                if Instant::now() >= deadline && consumer["num_ack_pending"].as_u64() > Some(0) {
+                    let doubt = format!(
+                        "{stream} has work in hand, and no {role} asks for more. Check that one runs"
+                    );
+                    return Some(Check::warning("queues", doubt));
+                }
                 format!("no {role} is working {stream}. Start one, or read its log")
             }
         };
