@@ -55,6 +55,8 @@ impl Step<'_> {
         let now = self.now;
         let session = self.live()?;
         session.note_gap(GapCause::RecordsLost, now);
+        // The seller may have met a lost question with a reservation, so only a number confirms.
+        session.sides.seller.answers.is_doubted = true;
         for party in Party::BOTH {
             (session.sides[party].greeted, session.sides[party].awaited) = (true, None);
         }

@@ -18,6 +18,12 @@ impl Step<'_> {
         self.case.revised_at = Some(revision.at);
         match (revision.status, self.case.lifecycle) {
             (Status::Initiated, Lifecycle::New | Lifecycle::Notified) => {
+                // It may have been taken, ended and reopened unseen. Any such take is over.
+                (self.case.status, self.case.initiated_at) = (Status::Initiated, revision.at);
+                if let Ok(session) = self.live() {
+                    session.take.revisions.clear();
+                    session.take.follows = revision.at;
+                }
                 Err(Ignored("the dispute is already open"))
             }
             (Status::Initiated, _) => {

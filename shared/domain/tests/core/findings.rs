@@ -200,3 +200,13 @@ fn a_late_clave_brings_its_lookup_and_a_banks_own_folio_is_never_taken_for_one()
     }
     assert_eq!(world.told("new messages").len(), 2);
 }
+
+#[test]
+fn with_no_order_a_receipt_is_not_said_to_fit() {
+    let mut world = World::opened();
+    let file = world.send_file(Buyer, "recibo.png", "", &[]);
+    world.read_file(file, receipt(&json!({"amount": "2500"})));
+    world.input(Input::DeadLettered);
+    assert_has(world.told("handed off")[0], "shows 2500.00");
+    assert!(!world.told("handed off")[0].contains("at odds"));
+}

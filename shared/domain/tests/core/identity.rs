@@ -173,3 +173,14 @@ fn every_solver_hears_of_a_twin_and_no_observer_does() {
     let is_told = |key| world.subjects(key).contains(&"another installation");
     assert_eq!([SOLVER, READER, OBSERVER].map(is_told), [true, true, false]);
 }
+
+#[test]
+fn after_lost_records_only_a_number_confirms_the_payment() {
+    let mut world = World::opened();
+    let (event, at, order) = (world.event(), world.node_time(), world.order.clone().into());
+    world.input(Input::TakeAnswered { event, request: None, at, order });
+    world.publish(Status::InProgress, at);
+    world.wait(mins(3));
+    world.say(Seller, "ya me llegó", &[Received]);
+    assert_eq!(world.last_heard(Seller), [Line::ChooseReceipt]);
+}

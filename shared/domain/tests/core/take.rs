@@ -301,3 +301,12 @@ fn a_refusal_that_overtakes_the_answer_to_an_earlier_take_is_no_takeover() {
     assert_eq!(world.told("taken"), [""; 0]);
     assert_eq!(world.handoff(), Some(Reason::AuthorizationLost));
 }
+
+#[test]
+fn a_takeover_from_before_an_unseen_reopening_does_not_count() {
+    let mut world = World::opened();
+    let at = world.node_time();
+    world.publish(Status::Initiated, at + secs(10));
+    world.publish(Status::InProgress, at);
+    assert_eq!((world.case.holder, world.told("taken").len()), (None, 0));
+}

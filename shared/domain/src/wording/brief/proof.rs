@@ -25,7 +25,8 @@ impl Telling<'_> {
         let mut lines: Vec<_> = self.first_files(Party::Buyer).map(|it| self.file(it)).collect();
         lines.extend(self.typed());
         let shows_amount = |file: &Message| case.receipt_in(file.id).and_then(|it| it.amount);
-        let is_compared = case.has_file(Party::Buyer)
+        let is_compared = case.order().is_some()
+            && case.has_file(Party::Buyer)
             && case.files_of(Party::Buyer).all(|file| shows_amount(file).is_some());
         if case.order().is_some_and(|order| case.is_paid_in_parts(order)) {
             lines.push(say!(self.phrases, "proof_parts"));

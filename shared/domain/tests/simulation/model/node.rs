@@ -12,6 +12,9 @@ use crate::world::*;
 /// A take's revision is made this long after its answer, so it may fall in the next second.
 const REVISION_LAG: Duration = Duration::from_millis(100);
 
+/// A story notes a run of refusals once.
+const REFUSES: &str = "the node refuses Tregua's take";
+
 pub(crate) struct Node {
     pub(crate) order: Order,
     pub(crate) status: Status,
@@ -75,7 +78,9 @@ impl Sim {
         let node = &self.node;
         let is_closed = node.status.is_ended() || node.holder == Some(Holder::Human);
         if is_closed || self.now < node.refuses_until {
-            self.note("the node refuses Tregua's take");
+            if !self.log.last().is_some_and(|line| line.ends_with(REFUSES)) {
+                self.note(REFUSES);
+            }
             return self.post(Input::TakeRefused {
                 event,
                 request,
