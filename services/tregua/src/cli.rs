@@ -1,11 +1,15 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use clap::{Args, Parser, Subcommand};
+use nix::unistd::geteuid;
 use tregua_config::{Config, ConfigFile, Env};
 
 use crate::commands;
+use crate::exit::Usage;
+use crate::system::{self, System};
 
 /// Dispute mediation for Mostro. It never moves funds and never rules.
 #[derive(Parser)]
@@ -105,14 +109,45 @@ impl Installation {
         Ok(self.open()?.1)
     }
 
-    /// The config, and the file to reload it from.
+    /// The config, and the file to reload it from. If it is that of the [system's service](system),
+    /// the command starts again, so call this before it reads or changes anything.
     pub(crate) fn open(&self) -> anyhow::Result<(ConfigFile, Config)> {
+        if let Some(system) = System::find().filter(|_| self.means_the_service()) {
+            if geteuid().is_root() {
+                match system.hand_over()? {}
+            }
+            bail!(Usage(format!(
+                "{} belongs to the system's service. Run this command with sudo, or name another \
+                 config with --config",
+                system::CONFIG
+            )));
+        }
+        self.open_own()
+    }
+
+    /// Whether the service has a config, and nothing names another.
+    fn means_the_service(&self) -> bool {
+        let service = Path::new(system::CONFIG);
+        let is_named = self.config.is_some() || std::env::var_os("TREGUA_CONFIG").is_some();
+        if is_named || !service.exists() {
+            return false;
+        }
+        match Config::locate(&std::env::current_dir().unwrap_or_default(), &Env::of_process()) {
+            // Found from within its folder, which holds no data.
+            Ok(found) => found == service && self.data_dir.is_none(),
+            Err(_) => true,
+        }
+    }
+
+    /// As [`Installation::open`], but never the system's service.
+    pub(crate) fn open_own(&self) -> anyhow::Result<(ConfigFile, Config)> {
         let env = Env::of_process();
         let path = match &self.config {
             Some(path) => path.clone(),
             None => Config::locate(&std::env::current_dir()?, &env)?,
         };
         let (file, mut config) = ConfigFile::load(&path, &env)?;
+        system::adjust(&mut config);
         if let Some(dir) = &self.data_dir {
             config.service.data_dir.clone_from(dir);
         }

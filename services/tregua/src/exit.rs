@@ -10,6 +10,9 @@ pub(crate) struct Usage(pub(crate) String);
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     anstream::eprintln!("error: {}", describe(&error));
+    if let Some(advice) = crate::system::advice_on(&error) {
+        anstream::eprintln!("{advice}");
+    }
     ExitCode::from(if is_usage(&error) { 2 } else { 1 })
 }
 

@@ -14,6 +14,7 @@ mod roles;
 mod server;
 mod service;
 mod startup;
+mod system;
 
 use std::process::ExitCode;
 

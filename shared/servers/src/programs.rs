@@ -1,4 +1,5 @@
-//! Finds the servers' programs. `scripts/setup.sh` looks in the same places.
+//! Finds the servers' programs. `scripts/setup.sh` looks in the same places, and a package brings
+//! its own nats-server.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,7 @@ impl Search {
         folders.extend(versioned_bins(Path::new("/usr"), "pgsql-"));
         folders.extend(versioned_bins(Path::new("/opt/homebrew/opt"), "postgresql"));
         folders.extend(versioned_bins(Path::new("/usr/local/opt"), "postgresql"));
+        folders.extend(packaged_programs());
         if let Some(tools) = &tools {
             folders.push(tools.join("bin"));
             folders.extend(versioned_bins(&tools.join("postgresql/usr/lib/postgresql"), ""));
@@ -116,6 +118,12 @@ impl Search {
 /// The variable that lets an unpacked tree find the libraries that came with it.
 pub(crate) fn library_path(tree: Option<&Path>) -> Option<(&'static str, PathBuf)> {
     tree.map(|tree| ("LD_LIBRARY_PATH", tree.join("libs")))
+}
+
+/// `<prefix>/libexec/tregua`, if this program is `<prefix>/bin/tregua` or a link to that.
+fn packaged_programs() -> Option<PathBuf> {
+    let program = env::current_exe().ok()?.canonicalize().ok()?;
+    Some(program.parent()?.parent()?.join("libexec/tregua"))
 }
 
 /// `<parent>/<prefix>*/bin`, newest first.

@@ -1,23 +1,26 @@
 //! `tregua init`.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, OpenOptions, Permissions};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::Context;
+use nix::unistd::geteuid;
 use nostr_sdk::prelude::{Keys, RelayUrl, ToBech32};
 use tregua_config::{CONFIG_FILE, KEY_FILE, parse_pubkey, parse_relay, template};
 use tregua_domain::rules::Solver;
 
 use crate::exit::Usage;
+use crate::system::{self, System};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The file to write; the key goes beside it
-    #[arg(long, short, value_name = "FILE", default_value = CONFIG_FILE)]
-    config: PathBuf,
+    /// The file to write; the key goes beside it [default: tregua.toml; for root, with the Debian
+    /// package, /etc/tregua/tregua.toml]
+    #[arg(long, short, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// The Mostro node's public key, as an npub or in hex
     #[arg(long, value_name = "KEY")]
     node: Option<String>,
@@ -33,7 +36,14 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let config = &options.config;
+    let is_packaged = System::find().is_some_and(|system| system.is_packaged());
+    let has_own_files = [CONFIG_FILE, KEY_FILE].iter().any(|name| Path::new(name).exists());
+    let config = match &options.config {
+        Some(config) => config.as_path(),
+        None if is_packaged && geteuid().is_root() && !has_own_files => Path::new(system::CONFIG),
+        None => Path::new(CONFIG_FILE),
+    };
+    let is_for_service = is_packaged && std::path::absolute(config)? == Path::new(system::CONFIG);
     if config.exists() {
         return Err(Usage(format!(
             "{} exists, and was left as it is. Edit it, or name another file with --config",
@@ -59,6 +69,10 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         create(&key_file, 0o600, &format!("{}\n", keys.secret_key().to_bech32()?))?;
     }
     create(config, 0o644, &template(node, &options.relays, &solvers))?;
+    if is_for_service {
+        // The service's user must read it, whatever root's umask.
+        fs::set_permissions(config, Permissions::from_mode(0o644))?;
+    }
 
     let npub = keys.public_key().to_bech32()?;
     if options.json {
@@ -83,7 +97,15 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     if node.is_none() || options.relays.is_empty() || solvers.is_empty() {
         println!("Replace each FILL_THIS_IN in {}.", config.display());
     }
+    if is_for_service {
+        println!("Then start it with `sudo systemctl enable --now tregua`.");
+        println!("`sudo tregua doctor` checks the set-up, before or after.");
+        return Ok(());
+    }
     println!("Then check the set-up with `tregua doctor`, and start it with `tregua run`.");
+    if is_packaged && options.config.is_none() {
+        println!("The system's service does not read these files: it reads those in /etc/tregua.");
+    }
     Ok(())
 }
 

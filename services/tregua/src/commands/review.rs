@@ -85,11 +85,11 @@ async fn converge(review: &mut Review, author: &Author, checks: &Grounding<'_>) 
 
 /// The code checks need no config.
 fn config(installation: &Installation) -> anyhow::Result<Option<Config>> {
-    match installation.load() {
+    match installation.open_own() {
         Err(error) if matches!(error.downcast_ref(), Some(tregua_config::Error::NotFound(_))) => {
             Ok(None)
         }
-        loaded => loaded.map(Some),
+        opened => Ok(Some(opened?.1)),
     }
 }
 

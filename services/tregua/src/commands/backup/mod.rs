@@ -64,7 +64,11 @@ async fn on_a_thread<T: Send + 'static>(
 fn succeeded(ended: std::io::Result<Output>) -> anyhow::Result<()> {
     let Output { status, stderr, .. } = ended?;
     let complaints = String::from_utf8_lossy(&stderr);
-    let cause = complaints.lines().find(|line| !line.to_lowercase().contains("warning:"));
+    // A client that may not enter the working folder says so, and goes on.
+    let is_harmless = |line: &str| {
+        line.to_lowercase().contains("warning:") || line.contains("could not change directory")
+    };
+    let cause = complaints.lines().find(|line| !is_harmless(line));
     ensure!(status.success(), "{} ({status})", cause.unwrap_or("PostgreSQL's client failed"));
     Ok(())
 }

@@ -83,11 +83,12 @@ fn open(file: &Path) -> anyhow::Result<File> {
         }
         return Ok(io::stdin().as_fd().try_clone_to_owned()?.into());
     }
-    if !file.is_file() {
+    let cannot_read = || format!("cannot read {}", file.display());
+    if !file.try_exists().with_context(cannot_read)? || !file.is_file() {
         let fix = "name one that `tregua backup` wrote, or - for standard input";
         bail!(Usage(format!("{} is not a file; {fix}", file.display())));
     }
-    File::open(file).with_context(|| format!("cannot read {}", file.display()))
+    File::open(file).with_context(cannot_read)
 }
 
 async fn load(
