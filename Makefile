@@ -1,4 +1,4 @@
-.PHONY: help setup demo install lint test test-chart test-interop test-faults test-simulation test-upgrade test-deploy test-browser test-llama test-receipts bench
+.PHONY: help setup demo install dist lint test test-chart test-interop test-faults test-simulation test-upgrade test-deploy test-packages test-browser test-llama test-receipts bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-20s %s\n", $$1, $$2 }'
@@ -11,6 +11,9 @@ demo: setup ## Watch four disputes go through the real pipeline; ARGS="--play bu
 
 install: setup ## Put `tregua` in Cargo's bin folder
 	cargo install --locked --path services/tregua
+
+dist: ## Put a .tar.gz and a .deb in dist/; TREGUA_BIN names a binary that is built already
+	scripts/dist.sh
 
 lint: ## Run rustfmt, clippy, shellcheck, ruff and mypy
 	scripts/lint.sh
@@ -35,6 +38,9 @@ test-upgrade: ## Upgrade from the last release amid live disputes, and run both 
 
 test-deploy: ## Test the image, compose, the chart, a NATS cluster and Jaeger
 	scripts/test-deploy.sh
+
+test-packages: ## Test the tarball, the .deb under systemd, `cargo install` and the release workflow
+	scripts/test-packages.sh
 
 test-browser: ## Test the console in Chromium
 	scripts/test-browser.sh

@@ -10,7 +10,7 @@ if [[ ! -x $linters/bin/mypy || ! -x $linters/bin/ruff ]]; then
 fi
 PATH=$linters/bin:$PATH
 
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+git ls-files -z '*.sh' '*.postinst' .ci/run | xargs -0 shellcheck --external-sources
 ruff check --no-cache
 ruff format --no-cache --check
 git ls-files -z '*.py' ':!*/test_*.py' | xargs -0 mypy --strict --ignore-missing-imports --cache-dir /dev/null

@@ -2,6 +2,8 @@
 # Makes sure that a C compiler, nats-server, PostgreSQL, Tesseract and Poppler exist. Missing
 # programs go into a per-user folder, so it needs no sudo. Tregua looks for them in the same places
 # as this script (shared/servers/src/programs.rs, services/reader/src/tools.rs).
+#
+# `setup.sh nats FOLDER` only unpacks the distribution's nats-server package there, for dist.sh.
 set -euo pipefail
 
 readonly MIN_NATS=2.10.23
@@ -9,6 +11,10 @@ readonly MIN_POSTGRES=13
 readonly TOOLS="${XDG_DATA_HOME:-$HOME/.local/share}/tregua/tools"
 
 main() {
+  if [[ ${1:-} == nats ]]; then
+    unpack_nats "$2" || fail "no nats-server $MIN_NATS or newer was found on apt's mirror."
+    return
+  fi
   command -v "${CC:-cc}" >/dev/null ||
     fail "there is no C compiler, which the build needs. Install build-essential (Debian, Ubuntu)," \
       "gcc (Fedora, Arch) or run xcode-select --install (macOS)."
@@ -72,7 +78,11 @@ unpacked() { LD_LIBRARY_PATH="$2/libs" TESSDATA_PREFIX="$2/tessdata" "$1" "$2/us
 
 install_nats() {
   if command -v apt-get >/dev/null; then
-    unpack_nats
+    prepare_apt
+    if unpack_nats "$WORK/nats"; then
+      mkdir -p "$TOOLS/bin"
+      mv -f "$WORK/nats/usr/sbin/nats-server" "$TOOLS/bin/"
+    fi
   elif command -v brew >/dev/null; then
     brew install nats-server
   fi
@@ -101,21 +111,20 @@ install_reader() {
     "receipts will not be checked. Install your system's packages."
 }
 
-# Older releases package a nats-server that is too old. A newer release's runs on them unchanged.
+# unpack_nats FOLDER. Older releases package a nats-server that is too old. A newer release's runs
+# on them unchanged.
 unpack_nats() {
   local mirror suite
   prepare_apt
   mirror=$(archives | awk '$2 !~ /-/ && !found++ { print $1 }')
-  [[ -n $mirror ]] || return 0
+  [[ -n $mirror ]] || return 1
   for suite in $NATS_SUITES; do
-    say "fetching nats-server from $suite into $TOOLS"
+    say "fetching nats-server from $suite"
     use_archives <<<"$mirror $suite" || continue
-    unpack "$WORK/nats" nats-server || continue
-    at_least "$MIN_NATS" "$WORK/nats/usr/sbin/nats-server" || continue
-    mkdir -p "$TOOLS/bin"
-    mv -f "$WORK/nats/usr/sbin/nats-server" "$TOOLS/bin/"
-    return
+    unpack "$1" nats-server || continue
+    at_least "$MIN_NATS" "$1/usr/sbin/nats-server" && return
   done
+  return 1
 }
 
 unpack_postgres() {
@@ -236,4 +245,4 @@ unpack() {
   done
 }
 
-main
+main "$@"

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# What every part of scripts/test-deploy.sh uses.
+# What every part of scripts/test-deploy.sh and scripts/test-packages.sh uses.
 
 readonly TOOLS="${XDG_DATA_HOME:-$HOME/.local/share}/tregua/tools"
 PATH=$TOOLS/deploy/bin:$TOOLS/bin:$PATH
 
-say() { echo "test-deploy: $*" >&2; }
+say() { echo "$(basename "$0" .sh): $*" >&2; }
 
 fail() {
   say "$@"
