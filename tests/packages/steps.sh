@@ -44,7 +44,8 @@ goes_on_mediating() {
 }
 
 install_package() {
-  says "sudo tregua init" apt-get install --yes --no-download --no-install-suggests /dist/*.deb
+  says "sudo tregua init" apt-get install --yes --no-install-recommends /dist/*.deb
+  apt-get satisfy --yes --no-install-recommends "$(dpkg-deb --field /dist/*.deb Recommends)" >/dev/null
   expect "the service before init" "inactive disabled" "$(unit ActiveState) $(unit UnitFileState)"
   says "doctor" zcat /usr/share/man/man1/tregua.1.gz
   says "tregua" bash -c 'source /usr/share/bash-completion/completions/tregua; complete -p tregua'
