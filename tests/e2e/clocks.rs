@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use nix::sys::signal::Signal;
-use nostr_sdk::prelude::Timestamp;
+use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Kind, Tag, Timestamp};
 use serde_json::json;
 use tregua_bus::Bus;
 use tregua_bus::subjects::PERMIT;
@@ -161,6 +161,62 @@ async fn case_whose_relays_stay_away_goes_to_a_person_with_what_was_not_checked(
     assert_eq!(brief.subject, "handed off: delivery_failed");
     let body = brief.body;
     assert!(body.contains("Not checked") && !body.contains("has not written"), "{body}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn quiet_parties_are_reminded_through_a_relay_that_takes_4_seconds() {
+    let rig = start_with_a_clock("").await;
+    let dispute = rig.greeted("USD").await;
+    settled(&rig, &dispute).await;
+    rig.world.relay.set(|options| options.round_trip = Duration::from_secs(4));
+    set_ahead(&rig, Duration::from_mins(6)).await;
+    tokio::try_join!(dispute.buyer.next(), dispute.seller.next()).unwrap();
+    assert_eq!(stored(&rig, &dispute, |_| true).await.stage().handoff(), None);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn large_events_of_one_party_do_not_make_the_other_seem_silent() {
+    let rig = start_with_a_clock("").await;
+    let dispute = rig.greeted("USD").await;
+    settled(&rig, &dispute).await;
+    // No live copy comes, so only a read can find the message.
+    rig.world.relay.set(|options| options.reorder_within = Some(Duration::from_hours(100_000)));
+    let (now, assistant) = (Timestamp::now(), rig.world.assistant.public_key());
+    dispute.seller.say_at("good morning", now - 30).unwrap();
+    let (_, signer) =
+        mostro_core::chat::derive_chat_keys(dispute.buyer.keys(), &assistant).unwrap();
+    for ago in 0..40 {
+        let tags = (0..700).map(|number| Tag::custom("t", [number.to_string()]));
+        let large = EventBuilder::new(Kind::PrivateDirectMessage, ago.to_string()).tags(tags);
+        rig.world.relay.inject(large.custom_created_at(now - ago / 2).finalize(&signer).unwrap());
+    }
+    set_ahead(&rig, Duration::from_mins(6)).await;
+    rig.has_from(dispute.id, Party::Seller, 1).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn turn_that_nats_loses_does_not_wait_out_the_models_time() {
+    let model = Mock::script([Reply::answers(json!({}))]).await.unwrap();
+    let judge = model.judge_table("openai-compatible");
+    let mut rig = Rig::prepare(World::start().await.unwrap(), &judge).await;
+    let mut others = rig.run_command("ingest,session,reply-gate,sender");
+    rig.processes.push(Process::start(others.env(KEY_VARIABLE, KEY)).await);
+    let dispute = rig.greeted("USD").await;
+    settled(&rig, &dispute).await;
+    dispute.buyer.say(HUMAN).unwrap();
+    let jetstream = async_nats::jetstream::new(rig.nats_client().await);
+    let queue = jetstream.get_stream("TREGUA_CLASSIFY").await.unwrap();
+    let lose = async {
+        while queue.purge().await.unwrap().purged == 0 {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, lose).await.expect("a turn");
+
+    let classifier = Process::start(rig.run_command("classifier").env(KEY_VARIABLE, KEY)).await;
+    rig.processes.push(classifier);
+    rig.world.solver.wait_for(dispute.id, "handed off: human_requested").await.unwrap();
+    assert_eq!(model.requests().len(), 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::join_all;
+use nostr_sdk::prelude::Filter;
 use tokio::time::{Instant, timeout};
 use tregua_bus::subjects::{Backlog, Progress, Reread};
 use tregua_bus::{Failure, Received};
@@ -13,6 +14,7 @@ use tregua_domain::{DisputeId, Time};
 use tregua_mostro::chat_filter;
 
 use crate::relay::Reader;
+use crate::rereads::{Began, COUNTS_FOR, Outcome, Read};
 use crate::{Ingest, lock};
 
 /// A relay that has been too slow for this long holds up no more invitations.
@@ -20,15 +22,18 @@ const SLOW_RELAY_WAIT: Duration = Duration::from_secs(20);
 
 impl Ingest {
     pub(crate) async fn report(
-        &self,
+        self: &Arc<Self>,
         asked: Received<Option<Reread>>,
     ) -> Result<Progress, Failure> {
         let Received { dispute, body: reread, .. } = asked;
         if dispute == DisputeId::NONE {
             return Ok(Progress::Overall(self.backlog()));
         }
-        let is_complete =
-            self.backlog() != Backlog::Reading && (reread.is_none() || self.reread(dispute).await);
+        let is_complete = match reread {
+            _ if self.backlog() == Backlog::Reading => false,
+            Some(reread) => self.reread(dispute, reread.after).await,
+            None => true,
+        };
         let funded = Time::default();
         let escrow = self.pool.node_info().await.and_then(|info| info.escrow.ends_at(funded));
         let messages = lock(&self.decoder).heard(dispute);
@@ -37,7 +42,7 @@ impl Ingest {
 
     /// A live event can be late, or lost with its socket, so this asks each relay afresh. Returns
     /// whether one has answered, and none is worth waiting for.
-    async fn reread(&self, dispute: DisputeId) -> bool {
+    async fn reread(self: &Arc<Self>, dispute: DisputeId, after: Option<Time>) -> bool {
         let (authors, readers) = (lock(&self.decoder).authors(dispute), self.progress.readers());
         let is_connecting = |url| {
             readers.iter().all(|reader| *reader.connection.url() != url)
@@ -48,24 +53,55 @@ impl Ingest {
         }
         let filter = &chat_filter(authors);
         let read = async |reader: Arc<Reader>| {
-            let page = timeout(REREAD_WAIT, reader.page(filter.clone())).await;
-            let mut is_awaited = false;
-            self.progress.update(reader.connection.url(), |relay| {
-                relay.slow_since =
-                    page.is_err().then(|| relay.slow_since.unwrap_or_else(Instant::now));
-                is_awaited =
-                    relay.slow_since.is_some_and(|since| since.elapsed() < SLOW_RELAY_WAIT);
-            });
-            let Ok(Ok(events)) = page else { return (false, is_awaited) };
-            for event in &events {
-                if let Ok(Some((dispute, input))) = self.decode(event, true).await {
-                    drop(self.outbox.push_stored(dispute, input).await);
+            let url = reader.connection.url();
+            let earlier = after.and_then(|after| self.rereads.find(dispute, url, after));
+            let is_new = earlier.is_none();
+            let (began, read) = earlier.unwrap_or_else(|| {
+                let limit = if after.is_some() { COUNTS_FOR } else { REREAD_WAIT };
+                let (began, read) =
+                    (Began::now(), self.begin_read(reader.clone(), filter.clone(), limit));
+                if let Some(after) = after {
+                    self.rereads.keep(dispute, url, after, began, read.clone());
                 }
-            }
-            (true, false)
+                (began, read)
+            });
+            let outcome = timeout(REREAD_WAIT, read).await.unwrap_or(Outcome::TooSlow);
+            let mut is_awaited = false;
+            self.progress.update(url, |relay| {
+                if outcome == Outcome::TooSlow {
+                    let since = relay.slow_since.get_or_insert_with(Instant::now);
+                    is_awaited = since.elapsed() < SLOW_RELAY_WAIT;
+                } else if is_new {
+                    relay.slow_since = None;
+                }
+            });
+            ((outcome == Outcome::Shown).then_some(began), is_awaited)
         };
         let outcomes = join_all(readers.iter().cloned().map(read)).await;
-        outcomes.iter().any(|&(answered, _)| answered)
-            && !outcomes.iter().any(|&(_, awaited)| awaited)
+        let is_complete = outcomes.iter().any(|&(shown, _)| shown.is_some_and(Began::is_recent))
+            && !outcomes.iter().any(|&(_, awaited)| awaited);
+        if is_complete && let Some(after) = after {
+            self.rereads.forget(dispute, after);
+        }
+        is_complete
+    }
+
+    /// It goes on whether or not anybody waits for it.
+    fn begin_read(self: &Arc<Self>, reader: Arc<Reader>, filter: Filter, limit: Duration) -> Read {
+        let ingest = self.clone();
+        let task = tokio::spawn(async move {
+            let events = match timeout(limit, reader.page_of_each(filter)).await {
+                Ok(Ok(events)) => events,
+                Ok(Err(_)) => return Outcome::Failed,
+                Err(_) => return Outcome::TooSlow,
+            };
+            for event in &events {
+                if let Ok(Some((dispute, input))) = ingest.decode(event, true).await {
+                    drop(ingest.outbox.push_stored(dispute, input).await);
+                }
+            }
+            Outcome::Shown
+        });
+        task.map(|outcome| outcome.unwrap_or(Outcome::Failed)).boxed().shared()
     }
 }

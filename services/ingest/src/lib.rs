@@ -14,6 +14,7 @@ mod outbox;
 mod own_events;
 mod progress;
 mod relay;
+mod rereads;
 mod trade_chat;
 mod watch_list;
 
@@ -38,6 +39,7 @@ pub use crate::evidence::{Fetcher, FetcherError};
 use crate::outbox::Outbox;
 use crate::own_events::OwnEvents;
 use crate::progress::Progress;
+use crate::rereads::Rereads;
 use crate::watch_list::WatchList;
 
 const LOOK_UPS_IN_FLIGHT: usize = 16;
@@ -65,6 +67,7 @@ struct Ingest {
     newest: Mutex<HashMap<DisputeId, Revision>>,
     watch_list: WatchList,
     progress: Progress,
+    rereads: Rereads,
     outbox: Outbox,
     commands: mpsc::Sender<Command>,
     chat_keys: ChatKeys,
@@ -105,6 +108,7 @@ pub async fn run_reloading(
         newest: Mutex::default(),
         watch_list: WatchList::default(),
         progress: Progress::default(),
+        rereads: Rereads::default(),
         outbox,
         commands,
         chat_keys: ChatKeys::default(),

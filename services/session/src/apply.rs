@@ -15,7 +15,7 @@ use futures::FutureExt;
 use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 use tracing::Span;
 use tregua_bus::{Bus, Failure, crash_point};
-use tregua_domain::{DisputeId, Input, Inquiry, Permit, Rules};
+use tregua_domain::{Context, DisputeId, Input, Inquiry, Permit, Rules, Time};
 use tregua_store::{InboxKey, Store, StoreError, Wanted};
 use tregua_telemetry::{dispute_span, metrics, rename_span};
 
@@ -62,6 +62,8 @@ pub(crate) struct Waiting {
     input: Input,
     span: Span,
     conflicts: u32,
+    /// What the caller has found out.
+    context: Context,
     /// Ingest's answer, once the core has asked for one.
     report: Option<Report>,
     reply: oneshot::Sender<Result<Reply, Failure>>,
@@ -70,7 +72,7 @@ pub(crate) struct Waiting {
 enum Reply {
     Applied(Permit),
     /// The input comes back, to be offered again with ingest's answer.
-    Inquire(Inquiry, Box<Input>),
+    Inquire(Inquiry, Option<Time>, Box<Input>),
 }
 
 /// Why nothing of a batch was committed.
@@ -148,6 +150,15 @@ impl Cases {
 
     /// Returns once the input's step is committed.
     pub(crate) async fn apply(&self, dispute: DisputeId, input: Input) -> Result<Permit, Failure> {
+        self.apply_with(dispute, input, Context::default()).await
+    }
+
+    pub(crate) async fn apply_with(
+        &self,
+        dispute: DisputeId,
+        input: Input,
+        context: Context,
+    ) -> Result<Permit, Failure> {
         let span = match input {
             // These come under no dispute, so the bus has made no span for them.
             Input::Feedback(_) | Input::Desk(_) => {
@@ -162,7 +173,15 @@ impl Cases {
         loop {
             let (reply, answer) = oneshot::channel();
             let span = span.clone();
-            let _ = self.queue.send(Waiting { dispute, input, span, conflicts: 0, report, reply });
+            let _ = self.queue.send(Waiting {
+                dispute,
+                input,
+                span,
+                conflicts: 0,
+                context,
+                report,
+                reply,
+            });
             let answer = answer.await.map_err(|_| Failure::Retry("session is stopping".into()))?;
             if is_last_resort && let Err(Failure::GiveUp(cause)) = &answer {
                 stuck::mark(self, dispute, cause, Duration::ZERO).await;
@@ -170,8 +189,9 @@ impl Cases {
             match answer? {
                 Reply::Applied(permit) => return Ok(permit),
                 // Here, and not in the commit, so that no other input waits for ingest.
-                Reply::Inquire(inquiry, again) => {
-                    (input, report) = (*again, Some(inquire(&self.bus, dispute, inquiry).await));
+                Reply::Inquire(inquiry, after, again) => {
+                    (input, report) =
+                        (*again, Some(inquire(&self.bus, dispute, inquiry, after).await));
                 }
             }
         }
@@ -308,8 +328,8 @@ fn answer(batch: Vec<Waiting>, verdicts: Result<Vec<Verdict>, Failure>) -> Vec<W
     for (mut waiting, verdict) in batch.into_iter().zip(verdicts) {
         match verdict {
             Verdict::Applied(permit) => drop(waiting.reply.send(Ok(Reply::Applied(permit)))),
-            Verdict::Inquire(inquiry) => {
-                drop(waiting.reply.send(Ok(Reply::Inquire(inquiry, waiting.input.into()))))
+            Verdict::Inquire(inquiry, after) => {
+                drop(waiting.reply.send(Ok(Reply::Inquire(inquiry, after, waiting.input.into()))))
             }
             Verdict::Early => {
                 let early =

@@ -10,6 +10,7 @@ use tregua_domain::Input;
 
 use crate::apply::Cases;
 use crate::backlog::BacklogCheck;
+use crate::context::of_the_queues;
 
 const BATCH: u16 = 128;
 
@@ -30,11 +31,15 @@ pub(crate) async fn run(bus: &Bus, cases: &Cases, slots: usize, stop: &Cancellat
         if due.cases.is_empty() {
             continue;
         }
-        let catching_up = backlog.holds_timers(bus).await;
+        let rules = cases.rules();
+        let (catching_up, context) =
+            tokio::join!(backlog.holds_timers(bus), Box::pin(of_the_queues(bus, &rules)));
         let wake = |dispute| {
             let tick = async move {
                 // The case comes due again when the lease runs out, unless it is found to be stuck.
-                if let Err(cause) = cases.apply(dispute, Input::Tick { catching_up }).await {
+                if let Err(cause) =
+                    cases.apply_with(dispute, Input::Tick { catching_up }, context).await
+                {
                     tregua_telemetry::fail_span(&cause);
                     tracing::warn!(%cause, "cannot wake a case");
                 }

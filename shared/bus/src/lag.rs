@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 
 use crate::envelope::short_name;
-use crate::subjects::{QUEUES, READ, Route};
+use crate::subjects::{QUEUES, Queue, READ, Route};
 use crate::{Bus, BusError, streams};
 
 /// A queue at one moment.
@@ -30,6 +30,12 @@ impl Bus {
     pub async fn needed_queues(&self) -> Result<Vec<QueueState>, BusError> {
         let needed = QUEUES.into_iter().filter(|route| route.subject != READ.route.subject);
         try_join_all(needed.map(|route| self.queue_state(route))).await
+    }
+
+    /// Whether any of `queue`'s messages is waiting or being worked on.
+    pub async fn holds_work<T>(&self, queue: &Queue<T>) -> Result<bool, BusError> {
+        let state = self.queue_state(queue.route).await?;
+        Ok(state.waiting + state.in_hand > 0)
     }
 
     async fn queue_state(&self, route: Route) -> Result<QueueState, BusError> {

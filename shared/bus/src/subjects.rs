@@ -141,7 +141,12 @@ pub enum Backlog {
 /// Read the dispute's channels from the relays before you answer.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Reread {}
+pub struct Reread {
+    /// The moment that the asker waits on. A read that an earlier question began for the same
+    /// moment may answer this one. It is only a name: nobody compares it with a clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<Time>,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]

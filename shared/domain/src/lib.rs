@@ -12,7 +12,9 @@ mod stored;
 mod values;
 mod wording;
 
-pub use crate::step::{Context, Inquiry, inquiry, step, step_with, tick_inquiry, wake_at};
+pub use crate::step::{
+    Context, Inquiry, inquiry, reread_after, step, step_with, tick_inquiry, wake_at,
+};
 pub use crate::stored::{
     Attachment, Case, Effects, Feedback, FileOutcome, Input, Job, LapsedDispute, LookUpJob,
     PartyMessage, Permit, Recipient, Revision, Seal, SendJob, Stage, TakeJob, Watch,
@@ -43,8 +45,8 @@ pub mod brief {
 pub mod case {
     pub use crate::stored::{
         Answers, Asked, Attachment, Author, Awaited, Case, Delivery, Explanation, Handoff,
-        Invitation, Message, Outage, Phase, Purpose, Seen, Session, Side, Take, TakeAnswer,
-        TakeAnswer as Answer, TurnInFlight,
+        Invitation, Message, Outage, Overtime, Phase, Purpose, Seen, Session, Side, Take,
+        TakeAnswer, TakeAnswer as Answer, TurnInFlight,
     };
 }
 

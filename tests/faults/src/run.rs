@@ -27,8 +27,7 @@ pub async fn run(programs: &Programs, plan: &Plan) -> anyhow::Result<Report> {
     let dir =
         tempfile::Builder::new().prefix(&format!("tregua-faults-{}-", plan.seed)).tempdir()?;
     let scene = Scene::start().await?;
-    // A turn that NATS loses waits out the model's time, which must be less than the checker's.
-    let judge = scene.model.judge_table("openai-compatible") + "timeout = \"20s\"\n";
+    let judge = scene.model.judge_table("openai-compatible");
     scene.configure(dir.path(), &format!("mediation.quiet_period = \"1s\"\n{judge}"))?;
     let mut reader = Reader::new(&scene)?;
     match play(programs, plan, &scene, dir.path(), &mut reader).await {

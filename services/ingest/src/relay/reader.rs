@@ -40,6 +40,11 @@ pub(crate) struct Most {
     pub(crate) bytes: usize,
 }
 
+impl Most {
+    /// The first page is gathered whatever the limit.
+    const ONE_PAGE: Most = Most { events: 0, bytes: 0 };
+}
+
 /// A read in progress.
 pub(super) struct Read<'a> {
     reader: &'a Reader,
@@ -75,6 +80,15 @@ impl Reader {
     /// The newest events that match. There may be more.
     pub(crate) async fn page(&self, filter: Filter) -> Result<Vec<Event>, RelayError> {
         Ok(self.query(filter).await?.events)
+    }
+
+    /// The newest events of each author, so that one's events cannot push another's off the page.
+    pub(crate) async fn page_of_each(&self, filter: Filter) -> Result<Vec<Event>, RelayError> {
+        let (mut read, mut events) = (self.read(filter, Most::ONE_PAGE), Vec::new());
+        while let Some(part) = read.next().await? {
+            events.extend(part);
+        }
+        Ok(events)
     }
 
     async fn query(&self, filter: Filter) -> Result<Page, RelayError> {

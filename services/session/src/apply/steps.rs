@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use tregua_bus::{BusError, Outgoing};
 use tregua_domain::alert::Alert;
-use tregua_domain::{
-    Case, Context, DisputeId, Input, Inquiry, Lifecycle, Permit, Revision, Status, Time,
-};
+use tregua_domain::{Case, DisputeId, Input, Inquiry, Lifecycle, Permit, Revision, Status, Time};
 use tregua_store::{Change, InboxKey, Loaded, NewerCase, Version};
 use tregua_telemetry::discard_span;
 
@@ -20,8 +18,8 @@ const HELD_TIMER: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub(super) enum Verdict {
     Applied(Permit),
-    /// Ingest must be asked first.
-    Inquire(Inquiry),
+    /// Ingest must be asked first, for a read that began after this moment.
+    Inquire(Inquiry, Option<Time>),
     /// A turn's result that must be offered again, once ingest has caught up.
     Early,
     /// It cannot share a commit with the inputs before it.
@@ -68,11 +66,15 @@ impl<'a> Steps<'a> {
                 let fires_all = matches!(input, Input::Tick { catching_up: false });
                 fires_all.then(|| tregua_domain::tick_inquiry(&case, now, rules))?
             });
-            if let Some(inquiry) = inquiry.filter(|_| waiting.report.is_none()) {
-                taken.push((None, Verdict::Inquire(inquiry)));
-                continue;
+            if let Some(inquiry) = inquiry {
+                let after = tregua_domain::reread_after(&case, input, now, rules);
+                // Another timer may have come due since ingest was asked.
+                if waiting.report.as_ref().is_none_or(|report| report.after < after) {
+                    taken.push((None, Verdict::Inquire(inquiry, after)));
+                    continue;
+                }
             }
-            let mut context = Context::default();
+            let mut context = waiting.context;
             if let Some(report) = &waiting.report {
                 context.behind = !report.is_complete || !waiting.heard().all(is_in);
                 context.escrow = report.escrow;
@@ -167,7 +169,7 @@ impl<'a> Steps<'a> {
                 waiting.span.in_scope(|| report.publish());
                 verdict
             }
-            Some((None, verdict @ Verdict::Inquire(_))) => verdict,
+            Some((None, verdict @ Verdict::Inquire(..))) => verdict,
             Some((None, verdict)) => {
                 waiting.span.in_scope(discard_span);
                 verdict

@@ -14,6 +14,10 @@ pub struct Context {
     pub burst_ends_at: Time,
     /// How long this node's escrows last, if it has said.
     pub escrow: Option<Duration>,
+    /// A queue may still hold the case's turn, or its result.
+    pub may_hold_turn: bool,
+    /// The same for a job of the writer's.
+    pub may_hold_draft: bool,
 }
 
 /// What to ask ingest before a step, to fill in its [`Context`].

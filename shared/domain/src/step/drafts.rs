@@ -8,7 +8,7 @@ use crate::stored::{
     Audit, Awaited, Brief, Category, Document, Draft, DraftId, Job, Location, Occasion, Recipient,
     Review, ReviewStatus, ReviewedBrief, WriteJob, Written,
 };
-use crate::values::{Language, Lifecycle, Line, Party, Reason};
+use crate::values::{Language, Lifecycle, Line, Party, QUEUE_RECHECK, Reason};
 use crate::wording::drafts;
 use crate::wording::notice::Notice;
 
@@ -51,9 +51,16 @@ impl Step<'_> {
         self.advance(draft, &*checker)
     }
 
-    /// Its job is issued again; at the deadline, what there is has to do.
+    /// Its job is issued again, unless a model may still be at work on it. At the deadline, what
+    /// there is has to do.
     pub(super) fn draft_timed_out(&mut self, id: DraftId) -> Applied {
         let mut draft = self.take_draft(|draft| draft.id == id)?;
+        let may_come = self.context.may_hold_draft && draft.document.may_run_over(self.rules);
+        if may_come && self.now < draft.deadline {
+            draft.retry_at = draft.deadline.min(self.now + QUEUE_RECHECK);
+            self.case.writing.drafts.push(draft);
+            return Ok(());
+        }
         let checker = draft.checker(&self.case, self.rules);
         if self.now >= draft.deadline {
             draft.review.stop(&*checker);
@@ -125,7 +132,7 @@ impl Step<'_> {
             model_calls: self.case.model_calls,
         }));
         self.case.model_calls = self.case.model_calls.saturating_add(1);
-        draft.retry_at = draft.deadline.min(self.now + draft.document.job_timeout(self.rules));
+        draft.retry_at = draft.deadline.min(self.now + draft.document.job_timeout());
         self.case.writing.drafts.push(draft);
         Ok(())
     }

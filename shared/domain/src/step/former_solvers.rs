@@ -35,14 +35,20 @@ impl Step<'_> {
         }
         let queued = self.case.deliveries.clone();
         self.cancel(is_misaddressed);
+        // Whoever loses a copy has not had the notice, and must get it if they come back.
+        let cut_off =
+            Vec::from_iter(queued.iter().filter(|&it| is_misaddressed(it)).map(|it| it.to.key()));
+        for delivery in &mut self.case.deliveries {
+            delivery.addressees.retain(|key| !cut_off.contains(key));
+        }
         // Whose copy of a notice each solver gets, as several former solvers may have one.
         let mut sources = BTreeMap::<(PubKey, Time, &str), Recipient>::new();
         let mut reworded = Vec::new();
         for delivery in queued.iter().filter(|&it| is_misaddressed(it) && is_passed_on(it)) {
             let subject = subject_of(delivery);
+            let is_copy =
+                |it: &Delivery| it.queued_at == delivery.queued_at && subject_of(it) == subject;
             let has_copy = |key| {
-                let is_copy =
-                    |it: &Delivery| it.queued_at == delivery.queued_at && subject_of(it) == subject;
                 delivery.addressees.contains(&key)
                     || queued.iter().any(|it| it.to.key() == key && is_copy(it))
             };
@@ -63,6 +69,9 @@ impl Step<'_> {
                 }
                 for new in &mut self.case.deliveries[first..] {
                     new.addressees.clone_from(&addressees);
+                }
+                for old in self.case.deliveries[..first].iter_mut().filter(|it| is_copy(it)) {
+                    old.addressees.push(key);
                 }
             }
         }

@@ -1,8 +1,9 @@
 //! Which steps depend on more than their case.
 
 use crate::step::context::Inquiry;
+use crate::step::outage;
 use crate::stored::{Case, Input, TurnResult};
-use crate::values::{Facts, Line, Party, SHORTEST_ESCROW, Status, Time};
+use crate::values::{Facts, Line, Party, Rules, SHORTEST_ESCROW, Status, Time};
 
 /// What the caller must ask ingest before it applies `input`, if anything.
 pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
@@ -19,6 +20,17 @@ pub fn inquiry(case: &Case, input: &Input, now: Time) -> Option<Inquiry> {
             let invites = case.deliveries.iter().any(|it| it.id == *delivery && it.invites());
             invites.then_some(Inquiry::Reread)
         }
+        _ => None,
+    }
+}
+
+/// The moment after which a read of the channels must have begun, to count for `input`. While it
+/// stays the same, a read that was too slow for one [`Inquiry::Reread`] may answer the next. With
+/// `None`, as for an invitation, only a new read will do.
+pub fn reread_after(case: &Case, input: &Input, now: Time, rules: &Rules) -> Option<Time> {
+    match input {
+        Input::Tick { .. } => outage::waiting_since(case, case.next_instant(now), rules),
+        Input::TurnRead(_) => case.transcript.last().map(|message| message.at),
         _ => None,
     }
 }

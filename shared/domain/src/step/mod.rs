@@ -31,7 +31,7 @@ mod turn;
 use std::time::Duration;
 
 pub use self::context::{Context, Inquiry};
-pub use self::inquiry::inquiry;
+pub use self::inquiry::{inquiry, reread_after};
 pub use self::outage::tick_inquiry;
 pub use self::timers::wake_at;
 use crate::stored::{Audit, Case, Delivery, Effects, Input, Job, Session};

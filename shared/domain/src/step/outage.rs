@@ -12,8 +12,18 @@ pub fn tick_inquiry(case: &Case, now: Time, rules: &Rules) -> Option<Inquiry> {
     needs_the_relays(case, case.next_instant(now), rules).then_some(Inquiry::Reread)
 }
 
-/// Whether a timer is due that tells a party or a solver what the parties have not done.
+/// When the last of the timers that wait for the relays came due.
+pub(super) fn waiting_since(case: &Case, now: Time, rules: &Rules) -> Option<Time> {
+    let outage = case.live_session().and_then(|session| session.outage);
+    last_due(case, timers::without_an_outage(case, rules), now).or(outage.map(|it| it.since))
+}
+
 fn needs_the_relays(case: &Case, now: Time, rules: &Rules) -> bool {
+    case.order().is_some() && last_due(case, timers::all(case, rules), now).is_some()
+}
+
+/// Of the timers that tell a party or a solver what the parties have not done.
+fn last_due(case: &Case, timers: Vec<(Time, Timer)>, now: Time) -> Option<Time> {
     let rests_on_the_parties = |timer| match timer {
         Timer::Silence(_) | Timer::HandOff(_) | Timer::Recheck => true,
         Timer::GiveUp(id) => {
@@ -21,8 +31,8 @@ fn needs_the_relays(case: &Case, now: Time, rules: &Rules) -> bool {
         }
         _ => false,
     };
-    let mut due = timers::all(case, rules).into_iter().filter(|&(at, _)| at <= now);
-    case.order().is_some() && due.any(|(_, timer)| rests_on_the_parties(timer))
+    let due = timers.into_iter().filter(|&(at, timer)| at <= now && rests_on_the_parties(timer));
+    due.map(|(at, _)| at).max()
 }
 
 impl Step<'_> {

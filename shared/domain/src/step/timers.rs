@@ -134,6 +134,14 @@ impl Timer {
 }
 
 pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
+    let mut timers = without_an_outage(case, rules);
+    if let Some(outage) = case.live_session().and_then(|session| session.outage) {
+        outage::hold(&mut timers, outage, rules);
+    }
+    timers
+}
+
+pub(super) fn without_an_outage(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
     let mut timers = Vec::new();
     let mut set = |at: Option<Time>, timer| timers.extend(at.map(|at| (at, timer)));
     if let Some(session) = case.live_session() {
@@ -194,9 +202,6 @@ pub(super) fn all(case: &Case, rules: &Rules) -> Vec<(Time, Timer)> {
             if delivery.to.party().is_some() { rules.delivery_timeout } else { ABANDON_AFTER };
         set(Some(delivery.queued_at + time_limit), Timer::GiveUp(delivery.id));
         set(delivery.retry_at, Timer::Redeliver(delivery.id));
-    }
-    if let Some(outage) = case.live_session().and_then(|session| session.outage) {
-        outage::hold(&mut timers, outage, rules);
     }
     timers
 }

@@ -8,11 +8,12 @@ use super::{Applied, Ignored, Step};
 use crate::decisions::hearing;
 use crate::decisions::hearing::Heard;
 use crate::stored::{
-    Audit, Case, Channel, Job, Message, Session, Side, Turn, TurnInFlight, TurnResult, Utterance,
+    Audit, Case, Channel, Job, Message, Overtime, Session, Side, Turn, TurnInFlight, TurnResult,
+    Utterance,
 };
 use crate::values::{
-    Line, MessageId, Party, PerParty, Reading, Reason, Rules, TURN_PATIENCE, TURN_TIMEOUT, TurnId,
-    backoff,
+    Line, MessageId, Party, PerParty, QUEUE_RECHECK, Reading, Reason, Rules, TURN_PATIENCE,
+    TURN_TIMEOUT, TurnId, backoff,
 };
 
 impl Step<'_> {
@@ -25,16 +26,34 @@ impl Step<'_> {
         }
         self.case.last_turn.0 += 1;
         let upto = self.case.transcript.last().map(|message| message.id).unwrap_or_default();
-        self.issue_turn(self.case.last_turn, upto, 1)
+        self.live()?.overtime = None;
+        self.issue_turn(self.case.last_turn, upto, 1, TURN_TIMEOUT)
     }
 
+    /// A turn is issued again unless a model may still be at work on it, since each call is paid for.
     pub(super) fn turn_timed_out(&mut self) -> Applied {
         let turn = self.live()?.turn.ok_or(Ignored("no turn is out"))?;
-        let waited: Duration = (1..=turn.attempt).map(|it| time_for(it, self.rules)).sum();
-        match waited < TURN_PATIENCE {
-            true => self.issue_turn(turn.id, turn.upto, turn.attempt + 1),
-            false => self.turn_failed(turn.id),
+        let (model, overtime) = (self.rules.model_time, self.live()?.overtime.unwrap_or_default());
+        let waited = (1..=turn.attempt).map(time_for).sum::<Duration>() + overtime.in_all;
+        let left = TURN_PATIENCE.max(model.call + TURN_TIMEOUT).saturating_sub(waited);
+        if left.is_zero() {
+            return self.turn_failed(turn.id);
         }
+        if !self.context.may_hold_turn || overtime.this_attempt >= model.turn {
+            self.live()?.overtime.iter_mut().for_each(|it| it.this_attempt = Duration::ZERO);
+            let attempt = turn.attempt + 1;
+            return self.issue_turn(turn.id, turn.upto, attempt, time_for(attempt).min(left));
+        }
+        let more = QUEUE_RECHECK.min(left);
+        // From when it was due, so that the delays of many ticks do not add up.
+        let from = if self.now < turn.retry_at + more { turn.retry_at } else { self.now };
+        let session = self.live()?;
+        session.turn = Some(TurnInFlight { retry_at: from + more, ..turn });
+        session.overtime = Some(Overtime {
+            this_attempt: overtime.this_attempt + more,
+            in_all: overtime.in_all + more,
+        });
+        Ok(())
     }
 
     pub(super) fn turn_failed(&mut self, turn: TurnId) -> Applied {
@@ -89,8 +108,8 @@ impl Step<'_> {
         unread.any(|message| self.now.since(message.at) >= self.rules.delivery_timeout)
     }
 
-    fn issue_turn(&mut self, id: TurnId, upto: MessageId, attempt: u32) -> Applied {
-        let retry_at = self.now + time_for(attempt, self.rules);
+    fn issue_turn(&mut self, id: TurnId, upto: MessageId, attempt: u32, wait: Duration) -> Applied {
+        let retry_at = self.now + wait;
         self.live()?.turn = Some(TurnInFlight { id, upto, attempt, retry_at });
         let session = self.case.live_session().ok_or(Ignored("no session is live"))?;
         let channels =
@@ -154,8 +173,8 @@ impl Step<'_> {
 }
 
 /// How long the workers have for a turn's `attempt`, from 1.
-fn time_for(attempt: u32, rules: &Rules) -> Duration {
-    backoff(TURN_TIMEOUT, attempt - 1, TURN_PATIENCE) + rules.model_time.turn
+fn time_for(attempt: u32) -> Duration {
+    backoff(TURN_TIMEOUT, attempt - 1, TURN_PATIENCE)
 }
 
 fn channel(

@@ -9,7 +9,7 @@ use crate::values::{DeliveryId, Line, Party, PubKey, Time, Words};
 pub struct Delivery {
     pub id: DeliveryId,
     pub to: Recipient,
-    /// Everyone who was sent the same notice, so that none gets it twice if it is passed on.
+    /// Who has had the same notice or has it queued, so that none gets it twice if it is passed on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub addressees: Vec<PubKey>,
     pub text: Words,

@@ -105,18 +105,22 @@ impl Document {
     pub(crate) fn time_limit(self, rules: &Rules) -> Duration {
         match self {
             // Time for the two calls of a clean review, at least.
-            Document::Brief => BRIEF_DEADLINE.max(2 * self.job_timeout(rules)),
+            Document::Brief => BRIEF_DEADLINE.max(2 * (rules.model_time.call + JOB_TIMEOUT)),
             Document::Question { .. } => QUESTION_DEADLINE,
         }
     }
 
     /// How long a writer has for one job before another is issued.
-    pub(crate) fn job_timeout(self, rules: &Rules) -> Duration {
-        let least = match self {
+    pub(crate) fn job_timeout(self) -> Duration {
+        match self {
             Document::Brief => BRIEF_JOB_TIMEOUT,
             Document::Question { .. } => QUESTION_JOB_TIMEOUT,
-        };
-        least.max(rules.model_time.call + JOB_TIMEOUT)
+        }
+    }
+
+    /// Whether the model's settings let a job take longer than that.
+    pub(crate) fn may_run_over(self, rules: &Rules) -> bool {
+        rules.model_time.call + JOB_TIMEOUT > self.job_timeout()
     }
 
     pub(crate) fn asks_of(self) -> Option<Party> {

@@ -1,5 +1,7 @@
 //! One mediation of a dispute.
 
+use std::time::Duration;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +35,16 @@ pub struct Session {
     pub gap: Option<Gap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage: Option<Outage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overtime: Option<Overtime>,
+}
+
+/// The time that the turn in flight has been given beyond its timeouts, for a model's sake.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Overtime {
+    pub this_attempt: Duration,
+    pub in_all: Duration,
 }
 
 /// The relays have failed to show the parties' channels, so the case may lack what they wrote.
@@ -135,6 +147,7 @@ impl Session {
             forwarded_to: MessageId::default(),
             heard_until: None,
             outage: None,
+            overtime: None,
             gap: None,
         }
     }

@@ -69,8 +69,8 @@ pub struct Rules {
     pub model_time: ModelTime,
 }
 
-/// The longest that an outside model's settings let it take, retries included. No job is issued
-/// again before then, since each is paid for. With no such model, both are zero.
+/// The longest that an outside model's settings let it take, retries included. A job that may still
+/// be queued is not issued again before then, since each is paid for. With no such model, both are zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModelTime {

@@ -73,14 +73,18 @@ pub const RATE_LIMIT_WAIT: Duration = Duration::from_secs(15);
 /// How long the answer to a question between two roles is true. An older one is not acted on.
 pub const ASK_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// How long a relay has to show a channel afresh. Ingest must answer within [`ASK_TIMEOUT`].
+/// How long an answer waits for a relay to show a channel afresh. Ingest must answer within [`ASK_TIMEOUT`].
 pub const REREAD_WAIT: Duration = Duration::from_secs(3);
 
-/// How long the classifier and the reply gate have for a turn, on top of the time that the
-/// classifier's model may take. It doubles with each attempt.
+/// How long the classifier and the reply gate have for a turn, unless an outside model may still be
+/// at work on it. It doubles with each attempt.
 pub(crate) const TURN_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Once a turn's attempts have taken this long, the classifier is taken to be down.
+/// While a model may still be at work on an overdue job, how often to see whether the job is lost.
+pub(crate) const QUEUE_RECHECK: Duration = Duration::from_secs(5);
+
+/// Once a turn's attempts have taken this long, the classifier is taken to be down, unless one call
+/// to its model may take longer.
 pub(crate) const TURN_PATIENCE: Duration = Duration::from_secs(450);
 
 /// How often a classifier with no fallback tries a turn. The queue spreads these over some eight
@@ -95,8 +99,8 @@ const _: () = assert!(
     GATE_MODEL_TIMEOUT.saturating_mul(2 * GATE_ATTEMPTS).as_secs() < TURN_TIMEOUT.as_secs()
 );
 
-/// How long a model's brief may take in all, and one call for it, unless the model's settings allow
-/// it longer. The solvers have code's brief.
+/// How long a model's brief may take in all, and one call for it, unless the model may still be at
+/// work. The solvers have code's brief.
 pub(crate) const BRIEF_DEADLINE: Duration = Duration::from_mins(10);
 pub(crate) const BRIEF_JOB_TIMEOUT: Duration = Duration::from_secs(150);
 

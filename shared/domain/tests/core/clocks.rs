@@ -117,23 +117,64 @@ fn a_case_does_not_follow_a_clock_that_has_lost_the_date() {
     assert_eq!(world.case.seen_at, seen_at);
 }
 
-#[test]
-fn no_job_is_issued_again_while_its_model_may_still_answer() {
+/// A turn is out, with a model whose call may take `call`, in each of `attempts`.
+fn waiting_for_a_model(call: Duration, attempts: u32) -> World {
     let mut world = World::mediating_with(|world| {
-        (world.rules.model_time.call, world.rules.model_time.turn) = (mins(3), mins(3));
+        (world.rules.model_time.call, world.rules.model_time.turn) = (call, call * attempts);
         (world.rules.drafted_briefs, world.rules.response_timeout) = (true, hours(1));
     });
     world.classifier_up = false;
     world.say(Buyer, "ya pagué", &[Paid]);
+    world
+}
+
+#[test]
+fn a_lost_job_is_issued_again_as_soon_as_without_a_model() {
+    for attempts in [1, 6] {
+        let mut world = waiting_for_a_model(mins(3), attempts);
+        world.wait(secs(31));
+        assert_eq!(world.turns.len(), 2);
+        world.wait(mins(7));
+        assert_eq!((world.turns.len(), world.handoff()), (4, Some(Reason::JudgeUnavailable)));
+        world.wait(secs(150));
+        assert_eq!(world.writes.len(), 2);
+    }
+}
+
+#[test]
+fn no_job_is_issued_again_while_its_model_may_still_answer() {
+    let mut world = waiting_for_a_model(mins(3), 1);
+    (world.context.may_hold_turn, world.context.may_hold_draft) = (true, true);
     world.wait(mins(3) + secs(20));
     assert_eq!(world.turns.len(), 1);
-
-    // A classifier that is down still costs the parties no more than without a model.
     world.wait(mins(4) + secs(11));
     assert_eq!((world.turns.len(), world.handoff()), (2, Some(Reason::JudgeUnavailable)));
 
-    world.wait(mins(3));
+    world.wait(mins(4));
     assert_eq!(world.writes.len(), 1);
-    world.wait(secs(30));
+    world.context.may_hold_draft = false;
+    world.wait(secs(5));
     assert_eq!(world.writes.len(), 2);
+}
+
+#[test]
+fn a_turn_that_is_lost_in_overtime_is_issued_again_within_seconds() {
+    let mut world = waiting_for_a_model(mins(3), 6);
+    world.context.may_hold_turn = true;
+    world.wait(secs(100));
+    world.context.may_hold_turn = false;
+    world.wait(secs(5));
+    assert_eq!(world.turns.len(), 2);
+}
+
+#[test]
+fn a_turn_that_stays_in_its_queue_reaches_a_person_once_one_call_has_had_its_time() {
+    for (call, patience) in [(mins(3), secs(450)), (mins(30), secs(1830))] {
+        let mut world = waiting_for_a_model(call, 6);
+        world.context.may_hold_turn = true;
+        world.wait(patience.saturating_sub(secs(10)));
+        assert_eq!(world.handoff(), None);
+        world.wait(secs(11));
+        assert_eq!((world.turns.len(), world.handoff()), (1, Some(Reason::JudgeUnavailable)));
+    }
 }

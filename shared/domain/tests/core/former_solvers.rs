@@ -83,3 +83,21 @@ fn two_replicas_with_different_configs_lose_nothing() {
     change_to(&mut world, &[(NEW, true)]);
     assert_has_it_all_once(&world, NEW);
 }
+
+#[test]
+fn a_solver_whose_copy_was_cancelled_gets_it_on_coming_back() {
+    let mut world = queued_for(&[(SOLVER, true), (OTHER, true)]);
+    world.rules.solvers = solvers(&[(OTHER, true)]);
+    world.step(Input::Tick { catching_up: false });
+    change_to(&mut world, &[(SOLVER, true)]);
+    assert_has_it_all_once(&world, SOLVER);
+}
+
+#[test]
+fn a_successor_to_two_solvers_in_turn_gets_one_copy() {
+    let mut world = queued_for(&[(SOLVER, true), (OTHER, true)]);
+    world.rules.solvers = solvers(&[(NEW, true), (OTHER, true)]);
+    world.step(Input::Tick { catching_up: false });
+    change_to(&mut world, &[(NEW, true)]);
+    assert_has_it_all_once(&world, NEW);
+}

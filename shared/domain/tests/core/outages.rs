@@ -52,3 +52,16 @@ fn the_escrows_end_waits_for_the_relays_only_a_minute() {
     world.wait(secs(2));
     assert_has(world.told("handed off: escrow_expiring")[0], "Not checked");
 }
+
+#[test]
+fn a_slow_read_counts_at_the_next_check_but_not_for_a_timer_that_came_due_later() {
+    let (mut world, tick) = (World::mediating(), Input::Tick { catching_up: false });
+    let after = |world: &World, ahead| {
+        tregua_domain::reread_after(&world.case, &tick, world.now + ahead, &world.rules).unwrap()
+    };
+    let first = after(&world, mins(6));
+    world.context.behind = true;
+    world.wait(mins(6));
+    assert_eq!(after(&world, secs(30)), first);
+    assert!(after(&world, hours(18)) > world.now);
+}
