@@ -124,6 +124,23 @@ async fn a_database_with_no_stored_keys_takes_those_that_its_events_show() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn if_no_relay_shows_the_keys_tregua_still_starts_and_rekey_does_not_guess() {
+    let (mut rig, dispute) = stopped().await;
+    sqlx::raw_sql("DELETE FROM identity").execute(&rig.sql).await.unwrap();
+    rig.world.relay.go_down().await.unwrap();
+    rig.run(Layout::OneProcess).await;
+    rig.processes[0].logs("no relay shows the database's keys; the ingest starts anyway").await;
+    rig.stop().await;
+
+    let rekey = ["rekey", "--config", "other.toml"];
+    is_refused(rig.command().args(rekey), "--changed node").await;
+    let changed = finish(rig.command().args(rekey).args(["--changed", "node"])).await;
+    assert!(changed.stdout.contains(&dispute.id.to_string()), "{}", changed.stderr);
+    let case = rig.store.load(tregua_domain::DisputeId(dispute.id)).await.unwrap().case;
+    assert!(case.deliveries[0].text.as_str().contains("moved to another node"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn doctor_knows_the_key_of_a_data_folder_whose_servers_are_stopped() {
     let rig = Rig::prepare(World::start().await.unwrap(), "").await;
     let private = |name: &str| {

@@ -21,6 +21,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(crate) struct Progress {
     relays: watch::Sender<HashMap<RelayUrl, RelayProgress>>,
     grace_ends: OnceLock<Instant>,
+    inbox_grace_ends: OnceLock<Instant>,
 }
 
 #[derive(Default)]
@@ -29,6 +30,8 @@ pub(crate) struct RelayProgress {
     reader: Option<Arc<Reader>>,
     /// Its disputes have been read at least once.
     pub(crate) consulted: bool,
+    /// So have its messages to us.
+    pub(crate) inbox_read: bool,
     /// Every event that it had stored has been forwarded to NATS.
     pub(crate) caught_up: bool,
     /// Its last connection ended before it caught up, so nobody waits for it.
@@ -86,11 +89,20 @@ impl Ingest {
     /// Waits until every relay's disputes have been read, or the relay is down, but no longer
     /// than a moment after the first call.
     pub(crate) async fn others_consulted(&self) {
-        let grace_ends = *self.progress.grace_ends.get_or_init(|| Instant::now() + GRACE);
+        self.all_relays(&self.progress.grace_ends, |relay| relay.consulted).await;
+    }
+
+    /// The same for their messages to us, which not every relay stores.
+    pub(crate) async fn other_inboxes_read(&self) {
+        self.all_relays(&self.progress.inbox_grace_ends, |relay| relay.inbox_read).await;
+    }
+
+    async fn all_relays(&self, grace: &OnceLock<Instant>, is_done: fn(&RelayProgress) -> bool) {
+        let grace_ends = *grace.get_or_init(|| Instant::now() + GRACE);
         for url in self.pool.urls() {
             let mut relays = self.progress.relays.subscribe();
             let consulted = async {
-                let _ = relays.wait_for(|all| all.get(&url).is_some_and(|it| it.consulted)).await;
+                let _ = relays.wait_for(|all| all.get(&url).is_some_and(is_done)).await;
             };
             let settled = async {
                 tokio::select! {

@@ -118,6 +118,8 @@ impl Follower<'_> {
             // The node's answers go before the revisions that they explain. Otherwise a take that
             // a restored backup has no record of would pass for a takeover.
             let (others, ()) = tokio::try_join!(announce, self.read_inbox())?;
+            ingest.progress.update(url, |relay| relay.inbox_read = true);
+            ingest.other_inboxes_read().await;
             self.forward_disputes(others, pass).await;
             Ok(found.crowded)
         };

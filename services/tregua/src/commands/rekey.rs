@@ -13,15 +13,27 @@ use tregua_store::{Change, Loaded, Store};
 use super::disputes::print_json;
 use crate::backing::Backing;
 use crate::cli::Installation;
+use crate::exit::Usage;
 use crate::identity::{Claim, Comparison};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     #[command(flatten)]
     installation: Installation,
+    /// Which is new, for a database that does not show its earlier keys
+    #[arg(long, value_name = "WHICH")]
+    changed: Option<Changed>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Changed {
+    /// The node's key, and perhaps Tregua's too
+    Node,
+    /// Only Tregua's own key
+    Key,
 }
 
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
@@ -29,7 +41,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let claim = Claim::new(&config, Some(config.secrets.private_key()?));
     let mut backing = Backing::sole(&config);
     let store = backing.store().await?;
-    let outcome = rekey(&config, &claim, &store).await;
+    let outcome = rekey(&config, &claim, options.changed, &store).await;
     store.close().await;
     backing.stop().await;
 
@@ -59,23 +71,26 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
 async fn rekey(
     config: &Config,
     claim: &Claim,
+    changed: Option<Changed>,
     store: &Store,
 ) -> anyhow::Result<Option<Vec<DisputeId>>> {
     store.migrate().await?;
     let identity = claim.identity().context("there is no Nostr key")?;
-    let news = match claim.compare(&store.key_records().await?).await {
-        Comparison::Same => return Ok(store.adopt_identity(identity).await.map(|()| None)?),
-        Comparison::OtherNode(_) => IdentityNews::NodeChanged,
-        Comparison::OtherKey(_) | Comparison::Empty | Comparison::Unproven => {
-            IdentityNews::KeyChanged
-        }
-        Comparison::Undecided => bail!(
-            "the database has no stored keys, and no relay answers to show which it had. Check \
-             `mostro.relays`, and try again"
-        ),
+    let disputes = store.disputes_at_work().await?;
+    let news = match (claim.compare(&store.key_records().await?).await, changed) {
+        (Comparison::Same, _) => return Ok(store.adopt_identity(identity).await.map(|()| None)?),
+        (Comparison::OtherNode(_), _) => IdentityNews::NodeChanged,
+        (Comparison::OtherKey(_), _) | (_, Some(Changed::Key)) => IdentityNews::KeyChanged,
+        (_, Some(Changed::Node)) => IdentityNews::NodeChanged,
+        (_, None) if disputes.is_empty() => IdentityNews::KeyChanged,
+        (_, None) => bail!(Usage(
+            "nothing shows which keys the database has had. Say which is new, with `--changed node` \
+             or `--changed key`"
+                .into()
+        )),
     };
     let mut handed_off = Vec::new();
-    for dispute in store.disputes_at_work().await? {
+    for dispute in disputes {
         let applied = apply(news, dispute, &config.rules, store).await;
         if applied.with_context(|| format!("cannot hand off dispute {dispute}"))? {
             handed_off.push(dispute);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use nostr_sdk::prelude::Keys;
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tregua_bus::subjects::{IDENTITY, PERMIT, WATCH_LIST};
 use tregua_bus::{Bus, BusError, Failure};
@@ -27,6 +27,8 @@ const ANSWER_WAIT: Duration = Duration::from_secs(2);
 const FIRST_RETRY: Duration = Duration::from_millis(25);
 const LONGEST_RETRY: Duration = Duration::from_millis(500);
 const USUAL_WAIT: Duration = Duration::from_secs(3);
+/// For the relays to show the keys of a database that has none stored.
+const LONGEST_DOUBT: Duration = Duration::from_secs(20);
 const FIRST_RECHECK: Duration = Duration::from_secs(1);
 const LONGEST_RECHECK: Duration = Duration::from_mins(1);
 
@@ -70,13 +72,21 @@ pub(crate) fn guard(role: Role, config: &Config, start: Prepared) -> anyhow::Res
 
 impl Claim {
     /// Returns false for a session that is at work and cannot say: an older release, or one under
-    /// older NATS users. With no session at all it waits, since no work would get anywhere.
+    /// older NATS users; and if the relays will not show an older database's keys. With no session
+    /// at all it waits, since no work would get anywhere.
     async fn admit(&self, role: Role, bus: &Bus) -> Result<bool, Usage> {
-        let (mut failures, mut was_at_work) = (0, false);
+        let (mut failures, mut was_at_work, mut doubted_at) = (0, false, None);
         loop {
             match self.confirm(bus).await? {
                 Some(true) => return Ok(true),
-                Some(false) => {}
+                Some(false) => {
+                    if doubted_at.get_or_insert_with(Instant::now).elapsed() >= LONGEST_DOUBT {
+                        tracing::warn!(
+                            "no relay shows the database's keys; the {role} starts anyway"
+                        );
+                        return Ok(false);
+                    }
+                }
                 None if was_at_work => {
                     tracing::info!("session cannot confirm the keys yet; the {role} starts anyway");
                     return Ok(false);
@@ -112,7 +122,7 @@ impl Claim {
         has_relay: &watch::Sender<bool>,
     ) -> Infallible {
         sleep(USUAL_WAIT).await;
-        tracing::warn!("the {role} waits for the session role to confirm its keys");
+        tracing::warn!("the {role} waits until session or the relays confirm its keys");
         let pool = Pool::new(keys, public_key(self.node), self.relays.clone());
         pool.run(has_relay, |_| std::future::pending()).await
     }

@@ -9,6 +9,7 @@ use crate::values::{
     Holder, LONGEST_RECOVERY, Lifecycle, Order, Party, RECOVERY_LOOK, Reason, SessionState, Status,
     Time,
 };
+use crate::wording::notice::Notice;
 
 impl Step<'_> {
     /// For a dispute with no live session. If `answer` explains the revision that was taken for a
@@ -43,6 +44,11 @@ impl Step<'_> {
         self.case.session = Some(session);
         self.note_taken(!is_known)?;
         self.recover()?;
+        if let Some(handoff) = self.live()?.handoff {
+            self.move_to(SessionState::EscalationRecommended);
+            self.tell(&Notice::HandedOff(handoff.reason));
+            self.case.chase_at = Some(self.next_reminder(now));
+        }
         self.wait_in(Phase::Answered)?;
         if is_in_doubt {
             // The node refuses this take if a solver has the dispute.
@@ -66,6 +72,13 @@ impl Step<'_> {
             self.look_again()?;
         }
         Ok(())
+    }
+
+    /// Whether the parties get no message: a key has changed, or mediation is off and the case was
+    /// only found to be ours.
+    pub(super) fn is_mute(&self) -> bool {
+        let session = self.case.live_session();
+        session.is_some_and(|it| it.is_disowned() || it.gap.is_some() && !self.rules.mediate)
     }
 
     pub(super) fn finish_recovery(&mut self) -> Applied {
@@ -101,8 +114,8 @@ fn reopened(case: &Case, closed: Option<&Session>, now: Time) -> Session {
     if let Some(closed) = closed {
         let mut earlier = closed.clone();
         earlier.note_gap(GapCause::RecordsLost, now);
-        let Session { take, order, sides, invitation, forwarded_to, gap, .. } = earlier;
-        session = Session { take, order, sides, invitation, forwarded_to, gap, ..session };
+        let Session { take, order, sides, invitation, handoff, forwarded_to, gap, .. } = earlier;
+        session = Session { take, order, sides, invitation, handoff, forwarded_to, gap, ..session };
         session.take.unanswered.clear();
     }
     let revisions = &mut session.take.revisions;

@@ -5,7 +5,7 @@ use super::timers::{self, Timer};
 use super::{Applied, Ignored, Step};
 use crate::decisions::hearing::Heard;
 use crate::decisions::proof;
-use crate::stored::{Audit, Awaited, Decision, GateCategory, Stage, Verdict};
+use crate::stored::{Audit, Awaited, Decision, GateCategory, Session, Stage, Verdict};
 use crate::values::{
     LONGEST_STATUS_INTERVAL, Line, Party, PerParty, Reason, STATUS_INTERVAL, SessionState, backoff,
 };
@@ -23,7 +23,7 @@ impl Step<'_> {
     /// `turn` has an entry for each party who wrote. A `stale` turn may not ask or invite.
     pub(super) fn respond(&mut self, turn: &PerParty<Option<Said>>, stale: bool) -> Applied {
         self.warn(turn)?;
-        if self.case.live_session().is_some_and(|it| it.is_recovering() || it.is_disowned()) {
+        if self.case.live_session().is_some_and(Session::is_recovering) || self.is_mute() {
             return Ok(());
         }
         let wrote =
@@ -77,7 +77,8 @@ impl Step<'_> {
     }
 
     pub(super) fn speak(&mut self, party: Party, speech: Speech) -> Applied {
-        if self.live()?.is_disowned() {
+        self.live()?;
+        if self.is_mute() {
             return Ok(());
         }
         let said = self.case.queue_speech(party, speech, self.now, self.rules);

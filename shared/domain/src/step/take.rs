@@ -5,8 +5,8 @@ use crate::stored::{
     Audit, Explanation, Job, LookUpJob, Permit, Phase, Revision, Stage, TakeAnswer, TakeJob,
 };
 use crate::values::{
-    EventId, Holder, JOB_TIMEOUT, LONGEST_BURST, LONGEST_RETAKE, Lifecycle, Line, Order, Party,
-    REVISION_WINDOW, Reason, RequestId, SessionState, TAKE_QUEUE_WAIT, Time, backoff,
+    ASSUMED_ESCROW, EventId, Holder, JOB_TIMEOUT, LONGEST_BURST, LONGEST_RETAKE, Lifecycle, Line,
+    Order, Party, REVISION_WINDOW, Reason, RequestId, SessionState, TAKE_QUEUE_WAIT, Time, backoff,
 };
 use crate::wording::notice::{Notice, TakeFailure};
 
@@ -150,9 +150,20 @@ impl Step<'_> {
         let (now, queue_wait) = (self.now, self.rules.take_delay + TAKE_QUEUE_WAIT);
         let due = self.first_take_due()?;
         let is_early = now < due && !self.rules.take_delay.is_zero();
+        let has_lapsed = now >= self.case.escrow_lapses_at();
+        let may_take = self.rules.mediate && !has_lapsed;
         let session = self.live()?;
+        // After a stop of a day, a take is sent only to learn whose revision has appeared.
+        if session.stage() == Stage::Opening
+            && now >= session.started_at + ASSUMED_ESCROW
+            && session.order.is_none()
+            && session.take.explain() != Explanation::Foreign
+        {
+            return self.hand_off(Reason::OpeningFailed);
+        }
         let take = &mut session.take;
         match take.phase.clone() {
+            Phase::Answered if session.gap.is_some() && !may_take => return self.hold(),
             Phase::Resting if is_early && take.failures == 0 && take.unanswered.is_empty() => {
                 take.deadline = Some(due);
                 return Ok(());
@@ -185,7 +196,15 @@ impl Step<'_> {
     /// Reads the revisions against the answers, whenever either has changed.
     pub(super) fn assess_hold(&mut self) -> Applied {
         let soon = self.now + self.rules.take_timeout;
-        let take = &mut self.live()?.take;
+        let session = self.live()?;
+        let disowned_at = session.gap.filter(|_| session.is_disowned()).map(|gap| gap.at);
+        let take = &mut session.take;
+        // No take of the old key's can have made a revision so long after the change.
+        if let (Some(at), Some(newest)) = (disowned_at, take.revisions.last())
+            && newest.at > at + REVISION_WINDOW
+        {
+            take.unanswered.clear();
+        }
         match take.explain() {
             _ if matches!(take.phase, Phase::Refused { .. }) => {}
             // It may be our own. Taking again will tell, so do that without a long back-off.

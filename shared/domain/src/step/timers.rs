@@ -80,6 +80,14 @@ impl Step<'_> {
     }
 
     fn party_is_silent(&mut self, party: Party) -> Applied {
+        // After a long stop it is too late for a reminder, and for the take that goes with it.
+        let now = self.now;
+        let session = self.live()?;
+        if session.cutoff().is_some_and(|cutoff| now >= cutoff)
+            && session.sides[party].awaited.is_some_and(|it| !it.reminded)
+        {
+            return self.hand_off(Reason::EscrowExpiring);
+        }
         // The gate silenced the question, so this is the first time that they get it.
         let last = self.case.questions_to(party).first().and_then(|it| it.question());
         let awaited = self.live()?.sides[party].awaited.map(|it| it.question);

@@ -157,7 +157,8 @@ impl<'a> Desk<'a> {
                 Some(handoff) => Some(handoff.at).filter(|_| self.gets_briefs()),
                 None => Some(case.opened_at),
             };
-            since.is_some_and(|since| since + self.rules.renotify_after <= self.now)
+            case.chase_at.is_some()
+                && since.is_some_and(|since| since + self.rules.renotify_after <= self.now)
         };
         let case = queue.listed.iter().find(is_overdue)?;
         Some((case.id, DeskInput::Digest { solver: self.solver, body: self.queue(queue).body }))

@@ -184,3 +184,59 @@ fn after_lost_records_only_a_number_confirms_the_payment() {
     world.say(Seller, "ya me llegó", &[Received]);
     assert_eq!(world.last_heard(Seller), [Line::ChooseReceipt]);
 }
+
+#[test]
+fn a_day_old_backup_takes_no_lapsed_dispute() {
+    let mut waiting = World::new();
+    waiting.rules.take_delay = mins(1);
+    waiting.open();
+    for mut world in [World::mediating(), waiting] {
+        let takes = world.takes.len();
+        world.now = world.now + hours(24);
+        world.wait(mins(5));
+        assert!(world.handoff().is_some());
+        assert_eq!((world.takes.len(), world.times_heard(Seller, Line::Reminder)), (takes, 0));
+    }
+}
+
+#[test]
+fn with_mediation_off_only_the_solvers_hear_of_a_held_dispute() {
+    for revised_after in [0, 2] {
+        let mut world = found(revised_after, |world| world.rules.mediate = false);
+        world.wait(mins(3));
+        world.say(Seller, "ya me llegó completo", &[Received]);
+        assert_eq!(world.told("handed off").len(), 1);
+        assert_eq!((world.takes.len(), world.heard(Seller).len()), (0, 0));
+    }
+}
+
+#[test]
+fn after_a_new_key_an_unanswered_take_hides_no_takeover() {
+    let mut world = World::opened();
+    world.send_take();
+    news(&mut world, IdentityNews::KeyChanged);
+    world.later(Status::InProgress);
+    assert_eq!(world.case.holder, Some(Holder::Human));
+}
+
+#[test]
+fn a_dispute_of_the_old_node_carries_no_digest() {
+    let mut world = World::mediating();
+    news(&mut world, IdentityNews::NodeChanged);
+    let mut queue = desk::Queue::default();
+    queue.listed.push(world.case.clone());
+    assert_eq!(desk::Desk::new(&world.rules, SOLVER, world.now + hours(1)).digest(&queue), None);
+}
+
+#[test]
+fn a_lost_take_that_passed_for_a_takeover_keeps_the_earlier_handoff() {
+    let mut world = World::mediating();
+    world.wait(hours(1));
+    world.later(Status::InProgress);
+    world.answer(RequestId(1), world.node_time());
+    let told = world.told("handed off: unresponsive").len();
+    world.wait(hours(2));
+    assert_eq!(world.handoff(), Some(Reason::Unresponsive));
+    assert!(world.told("handed off: unresponsive").len() > told);
+    assert_eq!(world.times_heard(Seller, Line::Handoff), 1);
+}
