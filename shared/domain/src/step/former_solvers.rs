@@ -43,11 +43,13 @@ impl Step<'_> {
         }
         // Whose copy of a notice each solver gets, as several former solvers may have one.
         let mut sources = BTreeMap::<(PubKey, Time, &str), Recipient>::new();
-        let mut reworded = Vec::new();
+        let (mut reworded, mut copied) = (Vec::new(), Vec::<(PubKey, &Delivery)>::new());
         for delivery in queued.iter().filter(|&it| is_misaddressed(it) && is_passed_on(it)) {
             let subject = subject_of(delivery);
             let is_copy =
                 |it: &Delivery| it.queued_at == delivery.queued_at && subject_of(it) == subject;
+            // A copy that an earlier change passed on was queued at another time.
+            let is_twin = |it: &Delivery| it.to != delivery.to && it.text == delivery.text;
             let has_copy = |key| {
                 delivery.addressees.contains(&key)
                     || queued.iter().any(|it| it.to.key() == key && is_copy(it))
@@ -62,8 +64,10 @@ impl Step<'_> {
                         self.tell_only([to], &notice);
                         reworded.push((key, notice));
                     }
+                    None if copied.iter().any(|&(reader, it)| reader == key && is_twin(it)) => {}
                     None if *source.or_insert(delivery.to) == delivery.to => {
-                        self.copy(delivery, to)
+                        self.copy(delivery, to);
+                        copied.push((key, delivery));
                     }
                     None => {}
                 }

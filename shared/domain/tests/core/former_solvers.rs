@@ -86,11 +86,14 @@ fn two_replicas_with_different_configs_lose_nothing() {
 
 #[test]
 fn a_solver_whose_copy_was_cancelled_gets_it_on_coming_back() {
-    let mut world = queued_for(&[(SOLVER, true), (OTHER, true)]);
-    world.rules.solvers = solvers(&[(OTHER, true)]);
-    world.step(Input::Tick { catching_up: false });
-    change_to(&mut world, &[(SOLVER, true)]);
-    assert_has_it_all_once(&world, SOLVER);
+    let both = [(SOLVER, true), (OTHER, true)];
+    for between in [&[(OTHER, true)][..], &[(OTHER, true), (NEW, true)]] {
+        let mut world = queued_for(&both);
+        world.rules.solvers = solvers(between);
+        world.step(Input::Tick { catching_up: false });
+        change_to(&mut world, &[(SOLVER, true)]);
+        assert_has_it_all_once(&world, SOLVER);
+    }
 }
 
 #[test]
