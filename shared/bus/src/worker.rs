@@ -21,9 +21,10 @@ use crate::streams::{self, ACK_WAIT};
 use crate::subjects::{DEAD, Queue, Route};
 use crate::{Bus, BusError, Received, crash_point, envelope};
 
-/// Each pull lasts a random part less. NATS serves the oldest pull first, so if pulls kept in step
-/// with [`LONGEST_RETRY`], the replica that cannot handle a message would get it every time.
-const PULL_WAIT: Duration = Duration::from_secs(5);
+/// Each pull lasts a random part less. NATS serves the oldest pull first, and 0.1.0 both pulls and
+/// retries every 5 s. Unless our pull is often the older, a replica of 0.1.0 that cannot handle a
+/// message gets it every time.
+const PULL_WAIT: Duration = Duration::from_secs(12);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 
 /// A message that waits for a retry counts against the consumer's `max_ack_pending`, so longer
