@@ -209,7 +209,7 @@ class Values(unittest.TestCase):
 
     def test_a_tag_stays_beside_a_digest(self) -> None:
         for values, image in [
-            ("image.tag=", "tregua:0.1.0"),
+            ("image.tag=", "tregua:0.2.0"),
             (f"image.tag=new,image.digest={DIGEST}", f"tregua:new@{DIGEST}"),
         ]:
             pod = render(f"{BUNDLED},{values}").pods()["session"]
