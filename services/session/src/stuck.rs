@@ -64,8 +64,9 @@ pub(crate) async fn park(cases: &Cases, dispute: DisputeId, input: &Input) -> Ou
 
 pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
     let sweeping = async {
+        let mut suspect = None;
         loop {
-            if let Err(error) = sweep(cases).await {
+            if let Err(error) = sweep(cases, &mut suspect).await {
                 tracing::debug!(%error, "cannot look for stuck cases");
             }
             tokio::time::sleep(SWEEP_EVERY).await;
@@ -74,13 +75,17 @@ pub(crate) async fn run(cases: &Cases, stop: &CancellationToken) {
     stop.run_until_cancelled(sweeping).await;
 }
 
-async fn sweep(cases: &Cases) -> Result<(), StoreError> {
+/// `suspect` is the case whose timer was overdue, and whose row was locked, at the last sweep.
+async fn sweep(cases: &Cases, suspect: &mut Option<DisputeId>) -> Result<(), StoreError> {
     let store = &cases.store;
-    // The timers pass over a locked row, so no step of such a case would ever fail.
-    if let Some(overdue) = store.overdue_timer(SWEEP_EVERY).await?
-        && !store.locked(&[overdue]).await?.is_empty()
-    {
-        mark(cases, overdue, LOCKED, PASSING_FAULT).await;
+    // The timers pass over a locked row, so no step of such a case would ever fail. A lock that is
+    // seen only once is most likely our own commit's.
+    let locked = match store.overdue_timer(SWEEP_EVERY).await? {
+        Some(overdue) => store.locked(&[overdue]).await?.pop(),
+        None => None,
+    };
+    if let Some(dispute) = std::mem::replace(suspect, locked).filter(|&it| Some(it) == locked) {
+        mark(cases, dispute, LOCKED, PASSING_FAULT).await;
     }
     let known = cases.stuck.all().clone();
     let stuck: HashSet<_> = store.stuck_cases().await?.iter().map(|it| it.dispute).collect();

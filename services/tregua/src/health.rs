@@ -75,7 +75,10 @@ impl Health {
     pub(crate) async fn connections(&self) -> Vec<(String, bool)> {
         let mut checks = vec![(NATS.to_owned(), self.bus.is_connected())];
         if let Some(store) = &self.store {
-            let answers = matches!(timeout(SERVER_TIMEOUT, store.ping()).await, Ok(Ok(())));
+            // A query that is cancelled costs its connection, which a slow server can least afford.
+            let store = store.clone();
+            let ping = tokio::spawn(async move { store.ping().await });
+            let answers = matches!(timeout(SERVER_TIMEOUT, ping).await, Ok(Ok(Ok(()))));
             checks.push(("postgresql".into(), answers));
         }
         let relays = self.relays.iter();

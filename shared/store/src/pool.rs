@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout};
 use crate::error::failed_statement;
 
 /// How long a query waits for a free connection, and again for a new one to open.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 const QUERY_TIMEOUT: Duration = Duration::from_secs(10);
 

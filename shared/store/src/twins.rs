@@ -15,7 +15,7 @@ impl Store {
         let foreign = sqlx::query_scalar(
             "SELECT event FROM jsonb_array_elements($1) WITH ORDINALITY AS events (event, place)
              WHERE NOT EXISTS (SELECT FROM sealed_events WHERE id = decode(event ->> 'id', 'hex'))
-               AND NOT EXISTS (SELECT FROM audit WHERE dispute_id = (event ->> 'dispute')::uuid
+               AND NOT EXISTS (SELECT FROM audit WHERE dispute_id = (event ->> 'about')::uuid
                                  AND entry ->> 'kind' = 'take_sent' AND entry -> 'request' = event -> 'take')
              ORDER BY place LIMIT 1",
         );

@@ -12,7 +12,7 @@ use tregua_config::Config;
 use tregua_domain::DisputeId;
 use tregua_store::Store;
 
-/// How often to look, and how long a server has to answer.
+/// How often to look, and how long NATS has to answer.
 const LOOK_EVERY: Duration = Duration::from_secs(3);
 
 /// A fault that lasts this long is a stall.
@@ -85,11 +85,12 @@ pub(crate) async fn follow(
     let (mut queues, mut logged) = (Queues::new(config), 0);
     loop {
         looks.tick().await;
+        let began = Instant::now();
         let mut faults = look(bus, store, &mut queues).await;
         progress.send_modify(|Progress(earlier)| {
             for (key, fault) in &mut faults {
                 let earlier = earlier.as_ref().and_then(|it| it.get(key));
-                fault.since = earlier.map_or(fault.since, |it| it.since);
+                fault.since = earlier.map_or(began, |it| it.since);
             }
             *earlier = Some(faults);
         });
@@ -108,29 +109,24 @@ async fn look(bus: &Bus, store: &Store, queues: &mut Queues) -> BTreeMap<(Check,
         let writes = store.check_writes().await;
         (writes, store.overdue_timer(LOOK_EVERY).await, store.stuck_cases().await)
     };
-    let (in_database, states, backlog) = tokio::join!(
-        timeout(LOOK_EVERY, in_database),
+    let ((writes, timer, stuck), states, backlog) = tokio::join!(
+        in_database,
         timeout(LOOK_EVERY, bus.needed_queues()),
         timeout(LOOK_EVERY, bus.ask(&BACKLOG, DisputeId::NONE, &()))
     );
 
     let mut faults = BTreeMap::new();
     let mut found = |check, about: &str, fault| faults.insert((check, about.to_owned()), fault);
-    match in_database {
-        Err(_) => drop(found(Check::Writes, "", Fault::new("PostgreSQL commits nothing in time"))),
-        Ok((writes, timer, stuck)) => {
-            if let Err(error) = writes {
-                found(Check::Writes, "", Fault::new(error));
-            }
-            if let Some(timer) = timer.transpose() {
-                let overdue = |id| Fault::new(format_args!("dispute {id} is overdue"));
-                found(Check::Timers, "", timer.map_or_else(Fault::new, overdue));
-            }
-            for case in stuck.into_iter().flatten().filter(|case| case.is_unattended) {
-                let reason = format!("dispute {} is stuck: {}", case.dispute, case.cause);
-                found(Check::Cases, &case.dispute.to_string(), Fault::new(reason));
-            }
-        }
+    if let Err(error) = writes {
+        found(Check::Writes, "", Fault::new(error));
+    }
+    if let Some(timer) = timer.transpose() {
+        let overdue = |id| Fault::new(format_args!("dispute {id} is overdue"));
+        found(Check::Timers, "", timer.map_or_else(Fault::new, overdue));
+    }
+    for case in stuck.into_iter().flatten().filter(|case| case.is_unattended) {
+        let reason = format!("dispute {} is stuck: {}", case.dispute, case.cause);
+        found(Check::Cases, &case.dispute.to_string(), Fault::new(reason));
     }
     match states {
         Ok(Ok(states)) => {

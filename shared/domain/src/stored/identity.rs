@@ -30,6 +30,8 @@ pub struct KeyRecords {
 #[non_exhaustive]
 pub struct OwnEvent {
     pub id: EventId,
+    /// On NATS, `dispute` is the key of the one dispute whose trace a message belongs to.
+    #[serde(rename = "about")]
     pub dispute: Option<DisputeId>,
     /// Present if it is a take.
     pub take: Option<RequestId>,
