@@ -48,7 +48,7 @@ fn installed() -> Option<&'static str> {
     if program.is_none() {
         assert!(std::env::var_os("CI").is_none(), "pgbouncer is not installed");
         // Past the harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED: pgbouncer is not installed").unwrap();
+        std::io::stderr().write_all(b"SKIPPED: pgbouncer is not installed\n").unwrap();
     }
     program
 }
