@@ -64,12 +64,16 @@ class Upgrades(unittest.TestCase):
                 self.assertNotIn(needed["metadata"]["name"], ["tregua-migrate", "tregua-config"])
             self.assertNotIn("serviceAccountName", pod.spec, "the account is made after the hooks")
 
-    def test_no_hook_outlives_its_run(self) -> None:
+    def test_only_a_failed_job_outlives_its_hook_and_not_for_long(self) -> None:
         hooks = [it for it in render(EVERYTHING).objects if hook(it)]
         self.assertTrue(hooks)
         for it in hooks:
-            policy = hook(it, "-delete-policy")
-            self.assertCountEqual(policy, ["before-hook-creation", "hook-succeeded", "hook-failed"])
+            wanted = ["before-hook-creation", "hook-succeeded"]
+            if it["kind"] == "Job":
+                self.assertEqual(it["spec"]["ttlSecondsAfterFinished"], 24 * 60 * 60)
+            else:
+                wanted.append("hook-failed")
+            self.assertCountEqual(hook(it, "-delete-policy"), wanted)
 
     def test_the_values_of_the_release_render_what_todays_do(self) -> None:
         outside = "nats.secret=n,nats.hasReader=true,postgresql.secret=p"

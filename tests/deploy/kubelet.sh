@@ -91,7 +91,7 @@ refused() {
 
 # Each object, with the number of times that its spec has changed.
 installed() {
-  kubectl get deployments,statefulsets,replicasets,cronjobs,jobs,configmaps,networkpolicies --output json |
+  kubectl get deployments,statefulsets,replicasets,cronjobs,configmaps,networkpolicies --output json |
     jq -r '.items[] | select(.metadata.deletionTimestamp | not) | "\(.kind) \(.metadata.name) \(.metadata.generation)"'
 }
 
@@ -196,6 +196,8 @@ leftovers() {
 has_left() { [[ $(leftovers) == "$1" ]]; }
 
 uninstall() {
+  refuse_bad_config
+  kubectl get job tregua-check-config
   helm uninstall tregua --wait --timeout 10m
   eventually "only the volumes and their passwords to be left" has_left \
     "persistentvolumeclaim/data-tregua-nats-0 persistentvolumeclaim/data-tregua-postgresql-0 secret/tregua-postgresql"

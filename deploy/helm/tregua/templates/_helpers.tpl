@@ -52,7 +52,7 @@ name: {{ include "tregua.name" (first .) }}-{{ last . }}
 labels: {{- include "tregua.labels" . | nindent 2 }}
 {{- end -}}
 
-{{/* Helm leaves hooks behind at an uninstall, so each is deleted as it ends. It takes the events and a weight. */}}
+{{/* Helm leaves hooks behind at an uninstall, so this one is deleted as it ends. It takes the events and a weight. */}}
 {{- define "tregua.hook" -}}
 helm.sh/hook: {{ first . }}
 helm.sh/hook-weight: {{ last . | quote }}

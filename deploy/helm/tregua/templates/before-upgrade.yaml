@@ -15,12 +15,17 @@ kind: Job
 metadata:
   {{- include "tregua.metadata" (list .root .component) | nindent 2 }}
   annotations:
-    {{- include "tregua.hook" (list $events .weight) | nindent 4 }}
+    helm.sh/hook: {{ $events }}
+    helm.sh/hook-weight: {{ quote .weight }}
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
     helm.sh/hook-output-log-policy: hook-failed
+  {{- /* A failed Job stays, since not every tool prints its log. An uninstall deletes its owner, and so it. */}}
+  {{- with (lookup "v1" "Service" .root.Release.Namespace (print (include "tregua.name" .root) "-console")).metadata }}
+  ownerReferences: [{ apiVersion: v1, kind: Service, name: {{ .name }}, uid: {{ quote .uid }} }]
+  {{- end }}
 spec:
   backoffLimit: {{ .retries }}
-  {{- /* In case Helm is interrupted. */}}
-  ttlSecondsAfterFinished: 3600
+  ttlSecondsAfterFinished: 86400
   template:
     metadata:
       labels: {{- include "tregua.podLabels" $pod | nindent 8 }}
