@@ -6,7 +6,8 @@
 # TREGUA_BIN names a binary to put in the image, in place of a new debug build.
 # TREGUA_TEST_IMAGE names that image, so that two runs can share a Docker engine.
 # TREGUA_RELEASE_BIN names the last release's binary, which the `kubelet` part otherwise builds from git.
-# TREGUA_GUEST_CPUS is how many processors that part's emulated machine has: 2 by default.
+# TREGUA_GUEST_CPUS is how many processors that part's emulated machine has: 1 by default.
+# TREGUA_KEEP_CLUSTER=1 leaves that machine running after a failure.
 # TREGUA_RELEASE_CACHE names a Cargo target folder whose release build the `source` part starts from.
 set -euo pipefail
 cd "$(dirname "$0")/.."

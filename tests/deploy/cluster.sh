@@ -108,11 +108,12 @@ make_disk() {
 # With fixed addresses (norandmaps), the emulator translates a program once for all its processes.
 boot() {
   background machine qemu-system-x86_64 -accel tcg,tb-size=2048 -cpu Nehalem \
-    -smp "${TREGUA_GUEST_CPUS:-2}" -m 6G -nodefaults -display none -serial stdio -no-reboot \
+    -smp "${TREGUA_GUEST_CPUS:-1}" -m 6G -nodefaults -display none -serial stdio -no-reboot \
     -drive "file=$CLUSTER/disk,format=raw,if=none,id=disk,cache=unsafe" -device nvme,drive=disk,serial=disk \
     -netdev tap,id=net,ifname=tap0,script=no,downscript=no -device virtio-net-pci,netdev=net,romfile= \
     -kernel "$CLUSTER/vmlinuz" -append "root=/dev/nvme0n1 rootwait rw init=/init.sh TREGUA_GUEST=1 \
-      console=ttyS0 quiet panic=-1 norandmaps mitigations=off apparmor=0 init_on_alloc=0" </dev/null
+      console=ttyS0 quiet panic=-1 norandmaps mitigations=off preempt=none apparmor=0 init_on_alloc=0 \
+      nvme_core.io_timeout=240" </dev/null
 }
 
 # A volume whose claim is deleted is never bound again.

@@ -3,4 +3,5 @@ image: { pullPolicy: Never }
 secrets: { privateKey: { name: own }, consoleToken: { name: own } }
 nats: { bundled: true }
 postgresql: { bundled: true }
+defaults: { resources: { requests: { cpu: 20m } } }
 caConfigMap: authorities

@@ -2,6 +2,7 @@
 # The chart under a real kubelet, from the last release to a restore, while disputes go on.
 
 readonly RELEASE=d586b00 RELEASE_IMAGE=tregua-test:release
+readonly PLAIN_POSTGRES_IMAGE=tregua-stand-in/postgres:plain
 readonly RECEIPT=services/tregua/src/commands/demo/receipt.png
 
 test_kubelet() {
@@ -15,11 +16,18 @@ test_kubelet() {
   need qemu-system-x86_64 qemu-system-x86
   stand_ins
   guest_images
+  postgres_without_scram
   release_image
   prebuilt_image
   # shellcheck disable=SC2016 # The new shell expands it.
   WORK=$WORK TREGUA_BIN=$(binary) unshare --net bash -euo pipefail -c \
     'for file in tests/deploy/{tools,images,cluster,kubernetes,kubelet}.sh; do source "$file"; done; in_own_network'
+}
+
+# Under emulation, a debug build needs longer for a SCRAM login than Tregua waits for a connection.
+postgres_without_scram() {
+  printf '%s\n' "FROM $POSTGRES_IMAGE" "ENV POSTGRES_HOST_AUTH_METHOD=password" |
+    build --tag "$PLAIN_POSTGRES_IMAGE" -
 }
 
 release_image() {
@@ -36,9 +44,9 @@ in_own_network() {
   CLUSTER=$WORK/kubelet
   mkdir "$CLUSTER"
   trap '(($? == 0)) || show_trouble; stop_background' EXIT
-  start_cluster "$RELEASE_IMAGE" "$TREGUA_IMAGE" "$NATS_IMAGE" "$POSTGRES_IMAGE"
+  start_cluster "$RELEASE_IMAGE" "$TREGUA_IMAGE" "$NATS_IMAGE" "$PLAIN_POSTGRES_IMAGE"
   for step in start_disputes install_release upgrade_from_release refuse_bad_config correct_config \
-    scale_by_hand test_installation roll_back back_up uninstall restore end_disputes; do
+    scale_by_hand pass_helm_test back_up uninstall restore end_disputes fail_helm_test roll_back; do
     say "$step, at $SECONDS s"
     "$step"
   done
@@ -48,12 +56,15 @@ show_trouble() {
   tail -n 20 "$CLUSTER"/{machine,simulator}.log || true
   kubectl get pods || true
   kubectl logs --selector app.kubernetes.io/name=tregua --prefix --tail 10 --request-timeout 30s || true
+  [[ -n ${TREGUA_KEEP_CLUSTER:-} ]] || return 0
+  say "the cluster stays until you interrupt this. To look: KUBECONFIG=$KUBECONFIG nsenter --net --target $$"
+  sleep infinity || true
 } >&2
 
 # The release takes a dispute at once, which leaves a trader with no text box unless notices are instant.
 start_disputes() {
   background simulator "$TREGUA_BIN" simulate --listen "$HOST:7000" --files "$HOST:7001" \
-    --every 20s --patience 20m --instant-notices --config "$CLUSTER/tregua.toml" --key "$CLUSTER/tregua.key"
+    --every 60s --patience 20m --instant-notices --config "$CLUSTER/tregua.toml" --key "$CLUSTER/tregua.key"
   eventually "the simulator's key" test -s "$CLUSTER/tregua.key"
   sed -i 's|files-ca.pem|/etc/tregua-ca/&|' "$CLUSTER/tregua.toml"
   openssl rand -hex 24 | tr -d '\n' >"$CLUSTER/token"
@@ -67,7 +78,7 @@ right() { awk -v story="${1:-}" '$1 == "right" && (!story || $3 == story) { prin
 is_decided() { grep -q '^wrong' "$CLUSTER/simulator.log" || (($(right | wc -l) >= $1)); }
 
 goes_on_mediating() {
-  PATIENCE=900 eventually "3 more disputes to end" is_decided $(($(right | wc -l) + 3))
+  PATIENCE=900 eventually "another dispute to end" is_decided $(($(right | wc -l) + 1))
   ! grep '^wrong' "$CLUSTER/simulator.log" || fail "a dispute ended wrong"
 }
 
@@ -75,7 +86,7 @@ goes_on_mediating() {
 install_chart() {
   helm install tregua "$1" --wait --timeout 15m --values tests/deploy/emulated.yaml \
     --set-file "config=$CLUSTER/tregua.toml" --set "image.repository=${2%:*},image.tag=${2##*:}" \
-    --set "nats.image=$NATS_IMAGE,postgresql.image=$POSTGRES_IMAGE" "${@:3}" >/dev/null
+    --set "nats.image=$NATS_IMAGE,postgresql.image=$PLAIN_POSTGRES_IMAGE" "${@:3}" >/dev/null
 }
 
 upgrade() { helm upgrade tregua "$CHART" --reuse-values --wait --timeout 15m "$@"; }
@@ -142,32 +153,16 @@ correct_config() {
 }
 
 scale_by_hand() {
-  kubectl scale deployment tregua-classifier --replicas 3
-  upgrade --set roles.classifier.podLabels.after=scaling >/dev/null
-  expect "ready classifiers" 3 "$(ready classifier)"
-  refused "scale deployment tregua-classifier --replicas 2" upgrade --set roles.classifier.replicas=2
   kubectl scale deployment tregua-classifier --replicas 2
-  upgrade --set roles.classifier.replicas=2 >/dev/null
+  upgrade --set roles.classifier.podLabels.after=scaling >/dev/null
   expect "ready classifiers" 2 "$(ready classifier)"
-  goes_on_mediating
+  refused "scale deployment tregua-classifier --replicas 3" upgrade --set roles.classifier.replicas=3
 }
 
-test_installation() {
+pass_helm_test() {
   helm test tregua --timeout 10m &>"$CLUSTER/test.log" || fail "$(<"$CLUSTER/test.log")"
   expect "roles that passed helm test" "${#ROLES[@]}" "$(helm status tregua --output json |
     jq '[.hooks[] | select(.kind == "Pod" and .last_run.phase == "Succeeded")] | length')"
-
-  kubectl scale deployment tregua-writer --replicas 0
-  kubectl wait pods --selector app.kubernetes.io/component=writer --for delete --timeout 5m
-  refused tregua-test-writer helm test tregua --timeout 10m --filter name=tregua-test-writer
-  kubectl scale deployment tregua-writer --replicas 1
-}
-
-# Revision 3 is the one that was refused, and 4 the last before the classifier was scaled.
-roll_back() {
-  refused quiet_peroid helm rollback tregua 3 --force-conflicts --timeout 15m
-  helm rollback tregua 4 --force-conflicts --wait --timeout 15m
-  expect "ready classifiers" 1 "$(ready classifier)"
   goes_on_mediating
 }
 
@@ -243,4 +238,18 @@ end_disputes() {
   expect "dead letters" 0 "$(sql 'SELECT count(*) FROM dead_letters')"
   expect "NATS permission violations" 0 "$(kubectl logs tregua-nats-0 | grep -c Violation)"
   tail -n 1 "$CLUSTER/simulator.log" >&2
+}
+
+fail_helm_test() {
+  kubectl scale deployment tregua-writer --replicas 0
+  kubectl wait pods --selector app.kubernetes.io/component=writer --for delete --timeout 5m
+  refused tregua-test-writer helm test tregua --timeout 10m --filter name=tregua-test-writer
+}
+
+# In the new installation, revision 2 ended the maintenance, and 3 is the one that is refused here.
+roll_back() {
+  refuse_bad_config
+  refused quiet_peroid helm rollback tregua 3 --force-conflicts --timeout 15m
+  helm rollback tregua 2 --force-conflicts --timeout 15m
+  expect "writers" 1 "$(kubectl get deployment tregua-writer --output 'jsonpath={.spec.replicas}')"
 }

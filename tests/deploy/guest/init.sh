@@ -10,8 +10,6 @@ mount -t sysfs sysfs /sys
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t tmpfs tmpfs /run
 mountpoint -q /dev || mount -t devtmpfs devtmpfs /dev
-# The kubelet looks for the root disk by this name.
-ln -s nvme0n1 /dev/root
 mkdir -p /dev/pts /volumes/{1..5}
 mount -t devpts devpts /dev/pts
 mount --make-rshared /
@@ -26,7 +24,9 @@ ip link set eth0 up
 ip route add default via 10.200.0.1
 
 # Under emulation, collecting garbage costs more than the memory is worth.
-export GOGC=400
+export GOGC=400 GODEBUG=asyncpreemptoff=1
+# Otherwise each thread of these two outweighs all the pods together.
+renice --priority 7 $$
 containerd --config /etc/containerd.toml --log-level warn &
 until [[ -S /run/containerd/containerd.sock ]]; do sleep 1; done
 kubelet --config /etc/kubelet.yaml --kubeconfig /etc/kubeconfig --node-ip 10.200.0.2 \

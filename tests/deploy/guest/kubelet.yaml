@@ -13,3 +13,7 @@ runtimeRequestTimeout: 10m
 # No image could be pulled again.
 imageGCHighThresholdPercent: 100
 evictionHard: { memory.available: 50Mi }
+# Routine work is costly under emulation.
+syncFrequency: 10m
+nodeStatusUpdateFrequency: 1m
+containerLogMonitorInterval: 10m
