@@ -27,6 +27,9 @@ pub struct Answers {
     /// They asked for another language, and have not had the open question in it yet.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) wants_it_again: bool,
+    /// The newest of their files that a turn has read. A later turn may read it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) last_file: Option<MessageId>,
     /// Their replies to the numbered question that were no answer, since the last that was.
     pub(crate) unusable: u32,
     /// What a classifier reads in messages up to here is outdated.

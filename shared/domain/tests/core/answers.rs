@@ -135,6 +135,22 @@ fn a_file_is_acknowledged_and_so_is_a_failure_to_fetch_it() {
     assert_eq!(world.last_heard(Buyer), [Line::FileFailed]);
 }
 
+/// A reply that comes before the news that its question has arrived is read a second time.
+#[test]
+fn a_file_that_is_read_twice_is_acknowledged_once() {
+    let mut world = World::mediating_with(|world| world.relay_up = false);
+    let to_buyer = world.sends.iter().position(|job| job.to.party() == Some(Buyer)).unwrap();
+    let greeting = world.sends.remove(to_buyer);
+    world.seal(&greeting);
+    world.wait(secs(1));
+    world.send_file(Buyer, "recibo.png", "", &[]);
+    world.wait(world.rules.quiet_period + secs(1));
+    world.relay_up = true;
+    world.input(Input::Delivered { delivery: greeting.delivery });
+    world.wait(mins(1));
+    assert_eq!(world.times_heard(Buyer, Line::FileReceived), 1);
+}
+
 #[test]
 fn a_file_that_could_not_be_fetched_is_not_said_to_be_kept() {
     let mut world = World::invited();

@@ -132,8 +132,10 @@ impl<'a> Hearing<'a> {
             self.side.reading.wants_human = certain(true, message);
         }
         self.heard.questions = self.searched().flat_map(Text::questions).collect();
-        let mut files = self.case.files_of(self.party);
-        self.heard.has_file = files.any(|file| self.new.iter().any(|it| it.message.id == file.id));
+        let files = self.case.files_of(self.party).map(|file| file.id);
+        let newest = files.filter(|&id| self.new.iter().any(|it| it.message.id == id)).max();
+        self.heard.has_file = newest > self.side.answers.last_file;
+        self.side.answers.last_file = newest.max(self.side.answers.last_file);
         self.heard.is_courtesy = self.new.iter().all(Text::is_courtesy);
     }
 
