@@ -3,7 +3,7 @@
 //! Session keeps the list of what is unread, and asks again if a reader falls silent.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -20,6 +20,8 @@ const FILES_IN_FLIGHT: usize = 3;
 
 /// Well within the time for which session lets a silent reader keep a file.
 const HOLD_EVERY: Duration = Duration::from_secs(2);
+
+const HAND_IN_WAIT: Duration = Duration::from_secs(30);
 
 /// Works the reader's queue until `stop`, on `slots` files at most.
 pub async fn run(bus: Bus, reader: Reader, slots: usize, stop: CancellationToken) {
@@ -81,7 +83,19 @@ impl Task<'_> {
             }
             _ => tracing::debug!(number = message.0, "a file was not checked"),
         }
-        self.ask(ReadStep::Done(reading)).await.map(drop)
+        self.hand_in(reading).await
+    }
+
+    /// It outlasts a restart of session. To read the file again would use up one of its few attempts.
+    async fn hand_in(&self, reading: FileReading) -> Outcome {
+        let began = Instant::now();
+        loop {
+            match self.ask(ReadStep::Done(reading.clone())).await {
+                Err(Failure::Retry(_)) if began.elapsed() < HAND_IN_WAIT => {}
+                outcome => return outcome.map(drop),
+            }
+            tokio::time::sleep(HOLD_EVERY).await;
+        }
     }
 
     async fn ask(&self, step: ReadStep) -> Result<ReadReply, Failure> {
