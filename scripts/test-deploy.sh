@@ -17,21 +17,6 @@ readonly PARTS=(systemd compose postgresql kubernetes kubelet containers source 
 # shellcheck source=/dev/null
 for file in tests/deploy/{tools,images,compose,postgresql,cluster,kubernetes,kubelet}.sh; do source "$file"; done
 
-main() {
-  local part
-  (($#)) || set -- "${PARTS[@]}"
-  for part; do
-    [[ " ${PARTS[*]} " == *" $part "* ]] || fail "there is no part '$part'. Choose from: ${PARTS[*]}"
-  done
-  WORK=$(mktemp -d)
-  trap 'rm -rf "$WORK"' EXIT
-  for part; do
-    say "== $part"
-    ("test_$part")
-    say "== $part passed"
-  done
-}
-
 test_systemd() {
   local unit=$WORK/tregua.service findings
   need systemd-analyze systemd
@@ -57,4 +42,4 @@ test_source() {
 
 test_tracing() { scripts/test-tracing.sh; }
 
-main "$@"
+run_parts "${PARTS[*]}" "$@"

@@ -12,21 +12,6 @@ readonly PARTS=(workflow packages cargo)
 # shellcheck source=/dev/null
 for file in tests/deploy/{tools,images}.sh tests/packages/steps.sh; do source "$file"; done
 
-main() {
-  local part
-  (($#)) || set -- "${PARTS[@]}"
-  for part; do
-    [[ " ${PARTS[*]} " == *" $part "* ]] || fail "there is no part '$part'. Choose from: ${PARTS[*]}"
-  done
-  WORK=$(mktemp -d)
-  trap 'rm -rf "$WORK"' EXIT
-  for part; do
-    say "== $part"
-    ("test_$part")
-    say "== $part passed"
-  done
-}
-
 test_workflow() {
   need shellcheck shellcheck
   [[ -x $TOOLS/actionlint/bin/actionlint ]] ||
@@ -79,4 +64,4 @@ test_cargo() {
   plays_the_demo cargo/bin/tregua
 }
 
-main "$@"
+run_parts "${PARTS[*]}" "$@"

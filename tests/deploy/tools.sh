@@ -66,3 +66,21 @@ settle() {
   docker logs "$1" 2>&1 | grep -v '^right' >&2
   expect "the simulator's exit code" 0 "$(docker inspect --format '{{.State.ExitCode}}' "$1")"
 }
+
+# run_parts KNOWN [PART]...: runs test_PART for each, or for all the words of KNOWN, with a scratch folder in WORK.
+run_parts() {
+  local part known
+  read -ra known <<<"$1"
+  shift
+  (($#)) || set -- "${known[@]}"
+  for part; do
+    [[ " ${known[*]} " == *" $part "* ]] || fail "there is no part '$part'. Choose from: ${known[*]}"
+  done
+  WORK=$(mktemp -d)
+  trap 'rm -rf "$WORK"' EXIT
+  for part; do
+    say "== $part"
+    ("test_$part")
+    say "== $part passed"
+  done
+}
