@@ -55,12 +55,25 @@ lay_out() {
   "$tregua" completions fish >"$share/fish/vendor_completions.d/tregua.fish"
   help2man --no-info --include deploy/man.h2m --output "$share/man/man1/tregua.1" "$tregua"
   cp -r --no-preserve=mode LICENSE README.md docs "$share/doc/tregua"
+  library_licences >"$share/doc/tregua/library-licences.txt"
 
   # shared/servers/src/programs.rs looks for it here.
   scripts/setup.sh nats "$nats"
   install -D -t "$1/libexec/tregua" "$nats/usr/sbin/nats-server"
   install -m 644 -t "$share/doc/tregua/nats-server" \
     "$nats/usr/share/doc/nats-server/copyright" /usr/share/common-licenses/Apache-2.0
+}
+
+# Prints each crate that the binary is built from, with its licence and the notices that it ships.
+library_licences() {
+  local name version licence
+  cargo tree --locked --package tregua --edges normal --prefix none --format '{p} {l}' |
+    grep -v '^tregua' | sed 's/ (\*)$//; s/ (proc-macro)//' | sort -u |
+    while read -r name version licence; do
+      printf '\n======== %s %s: %s\n' "$name" "$version" "$licence"
+      find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$name-${version#v}" -type f \
+        -iregex '.*/\(licen[cs]e\|copying\|notice\)[^/]*' -print0 | sort -z | xargs -0r sed -s '1i\\'
+    done
 }
 
 # make_deb PREFIX VERSION: moves the prefix into a .deb in $WORK.
@@ -76,8 +89,8 @@ make_deb() (
   rm -r usr/lib
   mv usr/share/zsh/{site-functions,vendor-completions}
   mv usr/share/doc/tregua/LICENSE debian/copyright
-  printf '\n%s\n' "/usr/libexec/tregua/nats-server has its own licence, in nats-server/ beside this file." \
-    >>debian/copyright
+  printf '%s\n' '' "Beside this file, library-licences.txt has the licences of the libraries in the" \
+    "program, and nats-server/ has that of /usr/libexec/tregua/nats-server." >>debian/copyright
   control=$(<debian/control)
   echo "${control/@MAINTAINER@/"$maintainer"}" >debian/control
   cat >debian/changelog <<CHANGELOG

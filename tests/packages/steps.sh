@@ -50,6 +50,7 @@ install_package() {
   says "doctor" zcat /usr/share/man/man1/tregua.1.gz
   says "tregua" bash -c 'source /usr/share/bash-completion/completions/tregua; complete -p tregua'
   says "Apache" cat /usr/share/doc/tregua/nats-server/copyright
+  says "Tokio Contributors" zcat -f /usr/share/doc/tregua/library-licences.txt*
   # The manual says that Tregua does without Debian's own cluster.
   systemctl disable --now --quiet postgresql
   useradd --create-home --no-user-group operator
