@@ -223,7 +223,7 @@ async fn a_typed_reference_is_reused_only_if_distinctive_the_buyers_and_for_anot
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_killed_reader_loses_nothing_and_a_file_that_kills_three_ends_as_unreadable() {
+async fn a_killed_reader_loses_nothing_and_a_file_that_kills_six_ends_as_unreadable() {
     let mut site = Site::prepare().await;
     site.rig.run_roles(&ROLES_OF_0_1_0.join(",")).await;
     let dispute = site.dispute().await;
@@ -234,11 +234,15 @@ async fn a_killed_reader_loses_nothing_and_a_file_that_kills_three_ends_as_unrea
     };
 
     site.send(&dispute.buyer, &honest("MBAN0100482917"));
-    for _ in 0..3 {
+    for hold in [8.0, 8.0, 8.0, 16.0, 32.0, 64.0] {
         a_reader_dies().await;
         // To be quick. The second file waits for the dead reader's hold to run out by itself.
-        let hurry = sqlx::query("UPDATE evidence SET read_due_at = now()");
-        hurry.execute(&site.rig.sql).await.unwrap();
+        let hurry = sqlx::query_scalar(
+            "WITH held AS (SELECT extract(epoch FROM read_due_at - now())::float8 AS secs FROM evidence)
+             UPDATE evidence SET read_due_at = now() FROM held RETURNING secs",
+        );
+        let left: f64 = hurry.fetch_one(&site.rig.sql).await.unwrap();
+        assert!(left <= hold && left > hold - 8.0, "{left} s of {hold} s");
     }
     let case = site.read(&dispute, 1).await;
     assert_eq!(readings(&case), [&FileReading::Unreadable(Unreadable::TimedOut)]);

@@ -86,7 +86,7 @@ impl Task<'_> {
         self.hand_in(reading).await
     }
 
-    /// It outlasts a restart of session. To read the file again would use up one of its few attempts.
+    /// It outlasts a restart of session. To read the file again would use up one of its attempts.
     async fn hand_in(&self, reading: FileReading) -> Outcome {
         let began = Instant::now();
         loop {

@@ -20,7 +20,8 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const BATCH: u16 = 64;
 
 /// After so many readers have had a file and have not answered, the file is taken to be the cause.
-const ATTEMPTS: u32 = 3;
+/// The store spreads them over minutes, so that a run of restarts does not use them up.
+const ATTEMPTS: u32 = 6;
 
 /// When to offer a file again that a reader had no tool for. The tool may have been installed since.
 const UNCHECKED_WAIT: Duration = Duration::from_mins(10);

@@ -13,7 +13,8 @@ use crate::{FileId, Store, StoreError, readable};
 /// How long a reader has to take up a job. It doubles each time that none does, up to 16 times this.
 const JOB_LEASE: Duration = Duration::from_secs(15);
 
-/// How long a reader that has fallen silent keeps a file.
+/// How long a reader that has fallen silent keeps a file. From the file's fourth attempt on, it
+/// doubles with each.
 const HOLD: Duration = Duration::from_secs(8);
 
 /// So many of one party's files are read at once. A party with many slow files cannot fill a reader.
@@ -70,14 +71,15 @@ impl Store {
 
     /// Gives the file to a reader, unless it has been read or another reader holds it.
     pub async fn begin_reading(&self, file: FileId) -> Result<bool, StoreError> {
-        let begin = "UPDATE evidence SET read_due_at = now() + $3, read_jobs = 0
+        let begin = "UPDATE evidence SET read_due_at = now() + $3 * 2 ^ greatest(read_attempts - 2, 0), read_jobs = 0
                      WHERE (dispute_id, message_id) = ($1, $2) AND read_due_at IS NOT NULL AND read_jobs > 0";
         self.hold(begin, file).await
     }
 
     /// Lets the reader keep the file for longer. Returns whether it is still unread.
     pub async fn hold_reading(&self, file: FileId) -> Result<bool, StoreError> {
-        let hold = "UPDATE evidence SET read_due_at = now() + $3, read_jobs = 0
+        let hold =
+            "UPDATE evidence SET read_due_at = greatest(read_due_at, now() + $3), read_jobs = 0
                     WHERE (dispute_id, message_id) = ($1, $2) AND read_due_at IS NOT NULL";
         self.hold(hold, file).await
     }
