@@ -1,11 +1,12 @@
 //! The encrypted channel between Tregua and one party.
 
 use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message_with_tags};
-use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Tag, Timestamp};
+use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Tag, Timestamp, nip44};
 use tregua_domain::{EventId, Party, PartyMessage, PubKey, Time, Words};
 
 use crate::lift::{Lifted, lift};
 use crate::outgoing::{dated_after, expiry};
+use crate::verify::is_authentic;
 use crate::{Rejected, SealError, public_key};
 
 pub struct Channel {
@@ -43,13 +44,12 @@ impl Channel {
         now: Time,
         backlog: bool,
     ) -> Result<PartyMessage, Rejected> {
-        let now = Timestamp::from_secs(now.secs());
-        let speakers = [self.trade_key, self.ours];
-        let note = unwrap_chat_message(&self.conversation, &self.author(), &speakers, event, now)
-            .map_err(|_| Rejected::Unreadable)?;
-        if note.sender != self.trade_key {
+        if self.is_echo(event) {
             return Err(Rejected::Echo);
         }
+        let (now, speakers) = (Timestamp::from_secs(now.secs()), [self.trade_key]);
+        let note = unwrap_chat_message(&self.conversation, &self.author(), &speakers, event, now)
+            .map_err(|_| Rejected::Unreadable)?;
         let Lifted { text, attachment, shared_key } = lift(note.content);
         Ok(PartyMessage {
             event: EventId(note.inner_event_id.to_bytes()),
@@ -60,6 +60,19 @@ impl Channel {
             written_at: Time::from_secs(note.created_at.as_secs()),
             backlog,
         })
+    }
+
+    /// Most of a channel is our own notes. They are dropped, so their signatures need no check.
+    fn is_echo(&self, event: &Event) -> bool {
+        let note = || {
+            let keys = &self.conversation;
+            let note =
+                nip44::decrypt(keys.secret_key(), &keys.public_key(), &event.content).ok()?;
+            Event::from_json(note).ok()
+        };
+        event.pubkey == self.author()
+            && is_authentic(event)
+            && note().is_some_and(|note| note.pubkey == self.ours)
     }
 
     /// Dated now, or a second later than `after` if that is later.

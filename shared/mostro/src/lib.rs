@@ -15,6 +15,7 @@ mod own;
 mod public;
 pub mod relay;
 mod trade_chat;
+mod verify;
 
 use nostr_sdk::prelude::{Event, PublicKey};
 use tregua_domain::{EventId, PubKey, Time};

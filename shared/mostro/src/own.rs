@@ -7,6 +7,7 @@ use tregua_domain::desk::Answer;
 use tregua_domain::identity::OwnEvent;
 use tregua_domain::{DisputeId, RequestId};
 
+use crate::verify::is_authentic;
 use crate::{Rejected, event_id};
 
 /// Takes, and messages to solvers and observers. A party's channel has a key of its own.
@@ -19,7 +20,9 @@ pub fn own_event(event: &Event, keys: &Keys) -> Result<OwnEvent, Rejected> {
     if event.pubkey != keys.public_key() || event.kind != Kind::PrivateDirectMessage {
         return Err(Rejected::Stranger);
     }
-    event.verify().map_err(|_| Rejected::Forged)?;
+    if !is_authentic(event) {
+        return Err(Rejected::Forged);
+    }
     let Some(message) = open(event, keys) else {
         return Ok(OwnEvent::new(event_id(event), None, None));
     };

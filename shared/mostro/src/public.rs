@@ -10,6 +10,7 @@ use nostr_sdk::prelude::{Event, Kind, PublicKey, RelayUrl};
 use tregua_domain::{Currency, DisputeId, Revision, Time};
 use uuid::Uuid;
 
+use crate::verify::is_authentic;
 use crate::{Rejected, dated, event_id};
 
 pub const DISPUTE: Kind = Kind::from_u16(NOSTR_DISPUTE_EVENT_KIND);
@@ -121,7 +122,7 @@ fn authenticate(event: &Event, node: PublicKey, kind: Kind) -> Result<(), Reject
     if event.kind != kind {
         return Err(Rejected::Irrelevant);
     }
-    event.verify().map_err(|_| Rejected::Forged)
+    is_authentic(event).then_some(()).ok_or(Rejected::Forged)
 }
 
 fn tag<T: FromStr>(event: &Event, name: &str) -> Option<T> {

@@ -8,6 +8,8 @@ use nostr_sdk::prelude::{
 };
 use serde::Deserialize;
 
+use crate::verify::has_signed_its_id;
+
 /// The largest event that we read: twice the largest that NIP-44 can make.
 const MAX_EVENT_BYTES: usize = 192 << 10;
 
@@ -123,7 +125,7 @@ impl Screen {
     /// Empties an event that is not sound. Anyone can sign a flood with a key of their own, so an
     /// event whose author was not asked for counts as forged.
     pub(super) fn judge(&self, arrival: &mut Arrival, is_asked_for: bool) -> Verdict {
-        if is_asked_for && arrival.event.verify_signature() {
+        if is_asked_for && has_signed_its_id(&arrival.event) {
             if arrival.is_oversized {
                 return Verdict::Oversized;
             }
