@@ -1,8 +1,8 @@
 //! The ingest role: follows the relays, and turns their events into inputs for session. Its
 //! [`Fetcher`] gets the parties' attachments.
 //!
-//! It holds the Nostr key, and publishes nothing on a relay. It keeps no cursor and nothing that
-//! it cannot read again: after any doubt it reads everything, and session drops what it has seen.
+//! It holds the Nostr key, and publishes nothing on a relay. It stores nothing, and keeps nothing
+//! that it cannot read again: after any doubt it reads everything, and session drops what it has seen.
 
 mod catch_up;
 mod chat_key;

@@ -11,7 +11,7 @@ use tregua_bus::subjects::Backlog;
 use tregua_mostro::relay::Connection;
 
 use crate::Ingest;
-use crate::relay::Reader;
+use crate::relay::{Bookmark, Reader};
 
 /// At start-up, how long we wait for every relay before we forward disputes. The quickest relay may
 /// hold an outdated revision.
@@ -34,6 +34,7 @@ pub(crate) struct RelayProgress {
     pub(crate) inbox_read: bool,
     /// Every event that it had stored has been forwarded to NATS.
     pub(crate) caught_up: bool,
+    pub(crate) bookmark: Option<Bookmark>,
     /// Its last connection ended before it caught up, so nobody waits for it.
     unreliable: bool,
     /// Since when it has failed to show a channel in time.

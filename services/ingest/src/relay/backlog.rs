@@ -1,15 +1,17 @@
-//! Reads a relay whole: on connecting, when NATS may have lost something, and every few minutes.
+//! Reads a relay whole: at the start, when NATS may have lost something, and every few minutes.
+//! After a reconnection it reads only what it may have missed.
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::future::join_all;
 use nostr_sdk::prelude::{Event, Filter, PublicKey, SingleLetterTag};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tregua_domain::rules::MAX_PARTY_MESSAGES;
 use tregua_domain::time::{backoff, jitter};
-use tregua_domain::{DisputeId, Input, Status};
+use tregua_domain::{DisputeId, Input, Revision, Status, Time};
 use tregua_mostro::relay::RelayError;
 use tregua_mostro::{DISPUTE, ORDER, chat_filter};
 
@@ -28,29 +30,74 @@ const MOST_IN_A_CHANNEL: Most = Most { events: 4 * MAX_PARTY_MESSAGES, bytes: 8 
 enum Pass {
     /// Something may have been missed. Session's timers wait for this pass.
     Recovery,
+    /// As a recovery, but the node's events before this date have been read on an earlier connection.
+    Reconnection(Time),
     /// Nothing is known to be missing, so disputes that session has seen end are left out, and so
     /// is most of what a busy relay has [shown before](Seen).
     Routine,
 }
 
+/// Where a relay's last complete read got to, for its next connection.
+pub(crate) struct Bookmark {
+    /// The date of the newest dispute. It is by the node's clock, which may be far from ours.
+    read_to: Time,
+    /// Reconnections do not put it off, since it alone finds an event with an older date.
+    next_whole_read: Instant,
+    /// The bookmark is void once this has changed: NATS may have lost what was read.
+    resets: watch::Receiver<()>,
+}
+
 /// The disputes that a read came across.
 struct Found {
     disputes: BTreeSet<DisputeId>,
+    /// The date of the newest revision.
+    newest: Time,
+    /// Whether one second has more disputes than the relay gives in a page. NIP-01 pages by the
+    /// second, so the rest of them cannot be asked for.
     crowded: bool,
+}
+
+impl Pass {
+    fn back_to(self) -> Time {
+        match self {
+            Pass::Reconnection(date) => date,
+            Pass::Recovery | Pass::Routine => Time::default(),
+        }
+    }
+
+    /// Whether to forward a revision that ended a dispute which session does not list.
+    fn forwards_history(self, revision: &Revision) -> bool {
+        self != Pass::Routine && revision.at >= self.back_to()
+    }
 }
 
 impl Follower<'_> {
     pub(super) async fn read_again_and_again(&self) -> Result<Infallible, RelayError> {
+        let (progress, url) = (&self.ingest.progress, self.reader.connection.url());
         let mut resets = self.ingest.bus.resets();
-        let mut pass = Pass::Recovery;
+        let mut bookmark = None;
+        progress.update(url, |relay| bookmark = relay.bookmark.take());
+        let bookmark = bookmark.filter(|it| it.resets.has_changed().is_ok_and(|is_void| !is_void));
+        let mut pass =
+            bookmark.as_ref().map_or(Pass::Recovery, |it| Pass::Reconnection(it.read_to));
+        let mut resumed = bookmark.map(|it| it.next_whole_read);
         loop {
+            let next = resumed.take().unwrap_or_else(|| Instant::now() + PERIOD);
+            let (began, resets_then) = (Time::from(SystemTime::now()), resets.clone());
             let cycle = async {
-                let next = Instant::now() + PERIOD;
-                let crowded = self.read_all(pass).await?;
+                let Found { newest, crowded, .. } = self.read_all(pass).await?;
+                let read_to = newest.min(began);
+                let bookmark = Bookmark { read_to, next_whole_read: next, resets: resets_then };
+                progress.update(url, |relay| {
+                    (relay.caught_up, relay.bookmark) = (true, (!crowded).then_some(bookmark));
+                });
+                self.ingest.pool.set_failing(url, false);
                 if crowded {
                     self.read_behind_the_crowd(next).await?;
                 }
-                sleep_until(next.max(Instant::now() + PERIOD / 5)).await;
+                let rest =
+                    if let Pass::Reconnection(_) = pass { Duration::ZERO } else { PERIOD / 5 };
+                sleep_until(next.max(Instant::now() + rest)).await;
                 Ok::<_, RelayError>(())
             };
             pass = tokio::select! {
@@ -87,13 +134,11 @@ impl Follower<'_> {
         receipts
     }
 
-    /// Returns whether one second has more disputes than the relay gives in a page. NIP-01 pages by
-    /// the second, so the rest of them cannot be asked for.
-    async fn read_all(&self, pass: Pass) -> Result<bool, RelayError> {
+    async fn read_all(&self, pass: Pass) -> Result<Found, RelayError> {
         let (ingest, url) = (self.ingest, self.reader.connection.url());
         ingest.progress.update(url, |relay| relay.caught_up &= pass == Pass::Routine);
         match pass {
-            Pass::Recovery => *lock(&self.seen) = Seen::default(),
+            Pass::Recovery | Pass::Reconnection(_) => *lock(&self.seen) = Seen::default(),
             Pass::Routine => lock(&self.seen).begin_read(),
         }
         // The channels need session's watch list. The node's events are read meanwhile, in case
@@ -104,7 +149,7 @@ impl Follower<'_> {
             self.read_channels(authors).await
         };
         let node = async {
-            let found = self.read_disputes(ingest.of_node(DISPUTE)).await?;
+            let found = self.read_disputes(ingest.of_node(DISPUTE), pass.back_to()).await?;
             ingest.progress.update(url, |relay| relay.consulted = true);
             let announce = async {
                 ingest.others_consulted().await;
@@ -117,21 +162,20 @@ impl Follower<'_> {
             };
             // The node's answers go before the revisions that they explain. Otherwise a take that
             // a restored backup has no record of would pass for a takeover.
-            let (others, ()) = tokio::try_join!(announce, self.read_inbox())?;
+            let (others, ()) = tokio::try_join!(announce, self.read_inbox(pass.back_to()))?;
             ingest.progress.update(url, |relay| relay.inbox_read = true);
             ingest.other_inboxes_read().await;
             self.forward_disputes(others, pass).await;
-            Ok(found.crowded)
+            Ok(found)
         };
-        let ((), crowded) = tokio::try_join!(channels, node)?;
+        let ((), found) = tokio::try_join!(channels, node)?;
         let listed = lock(&ingest.decoder).disputes();
-        if crowded && !listed.is_empty() {
+        if found.crowded && !listed.is_empty() {
             let by_id = ingest.of_node(DISPUTE).identifiers(listed.iter().map(|id| id.to_string()));
-            self.forward_disputes(self.read_disputes(by_id).await?.disputes, pass).await;
+            let by_id = self.read_disputes(by_id, Time::default()).await?;
+            self.forward_disputes(by_id.disputes, pass).await;
         }
-        ingest.progress.update(url, |relay| relay.caught_up = true);
-        ingest.pool.set_failing(url, false);
-        Ok(crowded)
+        Ok(found)
     }
 
     /// Reads such an overfull second again and again. A dispute that is taken or ended gets a later
@@ -141,7 +185,8 @@ impl Follower<'_> {
         let untaken = self.ingest.of_node(DISPUTE).custom_tag(SingleLetterTag::LOWERCASE_S, status);
         let (mut forwarded, mut in_vain) = (BTreeSet::new(), 0);
         while Instant::now() < until {
-            let Found { disputes, crowded } = self.read_disputes(untaken.clone()).await?;
+            let Found { disputes, crowded, .. } =
+                self.read_disputes(untaken.clone(), Time::default()).await?;
             let uncovered = &disputes - &forwarded;
             in_vain = if uncovered.is_empty() { in_vain + 1 } else { 0 };
             forwarded.extend(&uncovered);
@@ -158,13 +203,14 @@ impl Follower<'_> {
         Ok(())
     }
 
-    async fn read_disputes(&self, filter: Filter) -> Result<Found, RelayError> {
-        let mut read = self.reader.read(filter, MOST_FROM_THE_NODE);
-        let mut disputes = BTreeSet::new();
+    async fn read_disputes(&self, filter: Filter, back_to: Time) -> Result<Found, RelayError> {
+        let mut read = self.reader.read(filter, MOST_FROM_THE_NODE).back_to(back_to);
+        let (mut disputes, mut newest) = (BTreeSet::new(), back_to);
         while let Some(events) = read.next().await? {
             for event in &events {
                 if let Some((dispute, Input::Revision(revision))) = self.decode(event, true).await {
                     disputes.insert(dispute);
+                    newest = newest.max(revision.at);
                     // An ended dispute is forwarded only while session lists it. That can change,
                     // so its event is not marked as seen.
                     if !revision.status.is_ended() {
@@ -173,7 +219,7 @@ impl Follower<'_> {
                 }
             }
         }
-        Ok(Found { disputes, crowded: read.crowded })
+        Ok(Found { disputes, newest, crowded: read.crowded })
     }
 
     /// Forwards each dispute's newest revision on any relay, open disputes first.
@@ -183,7 +229,9 @@ impl Follower<'_> {
         let mut newest: Vec<_> =
             disputes.into_iter().filter_map(|id| Some((id, ingest.newest(id)?))).collect();
         let is_history = |id, status: Status| status.is_ended() && !listed.contains(&id);
-        newest.retain(|(id, newest)| pass == Pass::Recovery || !is_history(*id, newest.status));
+        newest.retain(|(id, newest)| {
+            pass.forwards_history(newest) || !is_history(*id, newest.status)
+        });
         newest.sort_by_key(|(id, newest)| (is_history(*id, newest.status), newest.at));
         let mut receipts = Vec::new();
         for (dispute, revision) in newest {
@@ -192,10 +240,10 @@ impl Follower<'_> {
         join_all(receipts).await;
     }
 
-    pub(super) async fn read_inbox(&self) -> Result<(), RelayError> {
+    pub(super) async fn read_inbox(&self, back_to: Time) -> Result<(), RelayError> {
         let ingest = self.ingest;
         let inbox = ingest.inbox.borrow().clone();
-        let mut read = self.reader.read(inbox, MOST_FROM_THE_NODE);
+        let mut read = self.reader.read(inbox, MOST_FROM_THE_NODE).back_to(back_to);
         let (mut inputs, mut orders) = (Vec::new(), Vec::new());
         while let Some(events) = read.next().await? {
             for event in &events {

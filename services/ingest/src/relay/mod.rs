@@ -11,10 +11,11 @@ use std::sync::{Arc, Mutex};
 
 use nostr_sdk::prelude::{Event, Filter};
 use tokio::sync::{mpsc, watch};
-use tregua_domain::{DisputeId, Input};
+use tregua_domain::{DisputeId, Input, Time};
 use tregua_mostro::relay::{Connection, RelayError, Subscription};
 use tregua_mostro::{DISPUTE, ORDER, Rejected};
 
+pub(crate) use self::backlog::Bookmark;
 pub(crate) use self::reader::{Most, Reader};
 use self::seen::Seen;
 use crate::{Ingest, lock};
@@ -76,7 +77,7 @@ impl Follower<'_> {
                 Ok(()) = inbox.changed() => {}
             }
             subscription = self.subscribe_to_node().await?;
-            self.read_inbox().await?;
+            self.read_inbox(Time::default()).await?;
         }
     }
 

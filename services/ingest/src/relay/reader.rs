@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use nostr_sdk::prelude::{Event, EventId, Filter, SingleLetterTag, Timestamp};
 use tokio::sync::{Notify, Semaphore};
+use tregua_domain::Time;
 use tregua_domain::time::{backoff, jitter};
 use tregua_mostro::relay::{Connection, Page, RelayError, footprint, is_emptied};
 
@@ -50,6 +51,8 @@ pub(super) struct Read<'a> {
     reader: &'a Reader,
     parts: VecDeque<Filter>,
     most: Most,
+    /// It asks for no further page once it is past this date.
+    back_to: Timestamp,
     /// It has stopped at `most`.
     is_full: bool,
     /// Some second holds a full page or more, and NIP-01 has no way to ask for the rest.
@@ -120,7 +123,8 @@ impl Reader {
     }
 
     pub(super) fn read(&self, filter: Filter, most: Most) -> Read<'_> {
-        Read { reader: self, parts: [filter].into(), most, is_full: false, crowded: false }
+        let (parts, back_to) = ([filter].into(), Timestamp::zero());
+        Read { reader: self, parts, most, back_to, is_full: false, crowded: false }
     }
 
     /// Relays do not say when they cut a page at their limit. A page that is shorter than an
@@ -141,6 +145,11 @@ impl Reader {
 }
 
 impl Read<'_> {
+    /// Unlike a filter's `since`, this still gets each author's newest page, whatever its dates.
+    pub(super) fn back_to(self, date: Time) -> Self {
+        Read { back_to: Timestamp::from_secs(date.secs()), ..self }
+    }
+
     /// The events of the next few authors or ids, oldest first.
     ///
     /// A full page is split by author or id before it is paged by date, so that no author's flood
@@ -176,7 +185,7 @@ impl Read<'_> {
                 break;
             }
             let dates = || page.events.iter().map(|event| event.created_at);
-            let Some(oldest) = dates().min() else { break };
+            let Some(oldest) = dates().min().filter(|&it| it >= self.back_to) else { break };
             // The page may end within its oldest second, so the next one starts with that second.
             let until = if dates().any(|date| date > oldest) {
                 page.events.retain(|event| event.created_at > oldest);

@@ -1,9 +1,86 @@
 //! What a relay still holds is never lost.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::time::Duration;
+
+use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Tag, Timestamp};
 use tregua_bus::subjects::{BACKLOG, Backlog};
 use tregua_domain::{DisputeId, Status};
+use tregua_mostro::DISPUTE;
+use uuid::Uuid;
 
 use crate::rig::Rig;
+
+/// A dispute for each number, on a relay that gives 20 in a page. Its date is so many minutes after
+/// `start`.
+fn publish(rig: &Rig, numbers: Range<u64>, status: &str, start: Timestamp) {
+    rig.world.relay.set(|relay| relay.max_results = Some(20));
+    for number in numbers {
+        let id = Uuid::from_u128(number.into()).to_string();
+        let event =
+            EventBuilder::new(DISPUTE, "").tags([Tag::identifier(id), Tag::custom("s", [status])]);
+        let event = event.custom_created_at(start + Duration::from_mins(number));
+        rig.world.relay.publish(event.finalize(rig.world.node.keys()).unwrap()).unwrap();
+    }
+}
+
+/// The numbers of the disputes that session has heard of.
+fn heard(rig: &Rig) -> BTreeSet<u64> {
+    rig.inputs.borrow().iter().map(|(id, _)| id.0.as_u64_pair().1).collect()
+}
+
+/// Ingest has read 100 ended disputes, and then lost its relay.
+async fn cut_off_after_a_history(start: Timestamp) -> Rig {
+    let rig = Rig::new().await;
+    publish(&rig, 1..101, "released", start);
+    rig.start();
+    rig.caught_up().await;
+    assert_eq!(heard(&rig), (1..101).collect());
+    rig.world.relay.go_down().await.unwrap();
+    rig.becomes_ready(false).await;
+    rig.inputs.send_modify(Vec::clear);
+    rig
+}
+
+fn yesterday() -> Timestamp {
+    Timestamp::now() - Duration::from_hours(24)
+}
+
+#[tokio::test]
+async fn a_reconnection_reads_all_the_pages_that_it_missed_and_not_the_history() {
+    let start = yesterday();
+    let rig = cut_off_after_a_history(start).await;
+    publish(&rig, 101..131, "released", start);
+    publish(&rig, 131..161, "initiated", start);
+    // Only a read of the whole history would come across this one.
+    publish(&rig, 1000..1001, "initiated", start - Duration::from_hours(100));
+    rig.world.relay.come_back().await.unwrap();
+    rig.caught_up().await;
+    assert_eq!(heard(&rig), (101..161).collect());
+}
+
+#[tokio::test]
+async fn a_reconnection_finds_a_dispute_from_after_the_nodes_clock_went_back() {
+    let start = yesterday();
+    let rig = cut_off_after_a_history(start).await;
+    publish(&rig, 101..102, "initiated", start - Duration::from_mins(10));
+    rig.world.relay.come_back().await.unwrap();
+    rig.caught_up().await;
+    assert_eq!(heard(&rig), [101].into());
+}
+
+#[tokio::test]
+async fn a_reconnection_reads_the_history_if_nats_has_lost_it_meanwhile() {
+    let mut rig = cut_off_after_a_history(yesterday()).await;
+    let mut resets = rig.bus.resets();
+    rig.stop_nats().await;
+    rig.start_empty_nats().await;
+    resets.changed().await.unwrap();
+    rig.world.relay.come_back().await.unwrap();
+    rig.until(|inputs| inputs.len() >= 100).await;
+    assert_eq!(heard(&rig), (1..101).collect());
+}
 
 #[tokio::test]
 async fn what_was_missed_while_a_relay_was_down_is_read() {
