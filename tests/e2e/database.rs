@@ -1,5 +1,7 @@
 //! What PostgreSQL guarantees by itself.
 
+use futures::FutureExt;
+use futures::future::{select_all, try_join_all};
 use strum::IntoEnumIterator;
 use tregua_domain::audit::Audit;
 use tregua_domain::{
@@ -7,7 +9,7 @@ use tregua_domain::{
     Time,
 };
 use tregua_sim::World;
-use tregua_store::{Change, InboxKey, Saved, StoreError, Version, Wanted};
+use tregua_store::{Change, InboxKey, Saved, Store, StoreError, Version, Wanted};
 use uuid::Uuid;
 
 use crate::rig::Rig;
@@ -41,6 +43,35 @@ async fn the_database_allows_exactly_the_moves_that_the_core_does() {
             .execute(&rig.sql)
             .await;
         assert!(second.unwrap_err().to_string().contains(refusal));
+    }
+}
+
+#[tokio::test]
+async fn quick_queries_share_a_connection_and_a_blocked_one_holds_up_no_other() {
+    let rig = Rig::prepare(World::start().await.unwrap(), "").await;
+    let store = Store::connect(rig.postgres.url(), 10).await.unwrap();
+    let count = async |condition| -> i64 {
+        let sql = format!(
+            "SELECT count(*) FROM pg_stat_activity
+             WHERE datname = current_database() AND application_name = 'tregua' AND {condition}"
+        );
+        sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_one(&rig.sql).await.unwrap()
+    };
+    store.ping().await.unwrap();
+    try_join_all((0..10).map(|_| store.ping())).await.unwrap();
+    // A busy machine can make a query slow enough for another connection.
+    let connections = count("query = 'SELECT'").await;
+    assert!((1..5).contains(&connections), "{connections}");
+
+    let mut lock = rig.sql.begin().await.unwrap();
+    sqlx::query("LOCK write_check").execute(&mut *lock).await.unwrap();
+    let others = async {
+        while count("wait_event_type = 'Lock'").await < connections {}
+        store.ping().await.unwrap();
+    };
+    tokio::select! {
+        _ = select_all((0..connections).map(|_| store.check_writes().boxed())) => panic!("the ping waited for the lock"),
+        () = others => {}
     }
 }
 

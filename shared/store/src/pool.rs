@@ -14,8 +14,8 @@ use sqlx::postgres::{PgConnectOptions, PgQueryResult, PgRow, PgStatement, PgType
 use sqlx::{
     Connection, Describe, Either, Error, Execute, Executor, PgConnection, Postgres, SqlStr,
 };
-use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::{Instant, timeout};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::error::failed_statement;
 
@@ -29,6 +29,11 @@ pub(crate) const LONG_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// A connection that has been idle for this long is closed. A firewall may have forgotten it.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long a query waits for a busy connection before it opens another, and the least time between
+/// two such openings. Most queries are over far sooner, and each connection costs PostgreSQL a
+/// process and several megabytes.
+const GROW_AFTER: Duration = Duration::from_millis(50);
 
 /// They are set once connected, since PgBouncer refuses them as start-up options. With the
 /// keepalives, the server drops its end of a dead connection within a minute.
@@ -51,6 +56,11 @@ struct Shared {
     slots: Semaphore,
     /// Each with the end of its last query, the latest last.
     idle: Mutex<Vec<(PgConnection, Instant)>>,
+    /// Each lease has a clone, so its count tells whether a connection may come back.
+    in_use: Arc<()>,
+    came_back: Notify,
+    /// When a query last set out to open a connection. Queries wait in line for this lock.
+    grown_at: tokio::sync::Mutex<Instant>,
 }
 
 /// One query's hold on a connection. If the query is cancelled, the connection is dropped with it.
@@ -58,11 +68,19 @@ struct Lease<'a> {
     connection: PgConnection,
     pool: &'a Pool,
     _slot: SemaphorePermit<'a>,
+    _in_use: Arc<()>,
 }
 
 impl Pool {
     pub(crate) fn new(options: PgConnectOptions, connections: usize) -> Pool {
-        let shared = Shared { options, slots: Semaphore::new(connections), idle: Mutex::default() };
+        let shared = Shared {
+            options,
+            slots: Semaphore::new(connections),
+            idle: Mutex::default(),
+            in_use: Arc::default(),
+            came_back: Notify::new(),
+            grown_at: Instant::now().into(),
+        };
         Pool { shared: Arc::new(shared), deadline: QUERY_TIMEOUT }
     }
 
@@ -86,7 +104,8 @@ impl Pool {
     async fn lease(&self) -> Result<Lease<'_>, Error> {
         let slot = timeout(CONNECT_TIMEOUT, self.shared.slots.acquire()).await;
         let _slot = slot.map_err(|_| Error::PoolTimedOut)?.map_err(|_| Error::PoolClosed)?;
-        let connection = match self.take_idle() {
+        let (idle, _in_use) = self.wait_for_idle().await;
+        let connection = match idle {
             Some(connection) => connection,
             None => {
                 // Boxed, or every query's future would be as large as a TLS handshake.
@@ -95,7 +114,25 @@ impl Pool {
                 connection
             }
         };
-        Ok(Lease { connection, pool: self, _slot })
+        Ok(Lease { connection, pool: self, _slot, _in_use })
+    }
+
+    /// Gives no connection if the caller should open one.
+    async fn wait_for_idle(&self) -> (Option<PgConnection>, Arc<()>) {
+        let (Shared { in_use, came_back, grown_at, .. }, asked_at) =
+            (&*self.shared, Instant::now());
+        let mut grown_at = grown_at.lock().await;
+        loop {
+            let may_come_back = Arc::strong_count(in_use) > 1;
+            if let Some(idle) = self.take_idle() {
+                return (Some(idle), in_use.clone());
+            }
+            let deadline = asked_at.max(*grown_at) + GROW_AFTER;
+            if !may_come_back || timeout_at(deadline, came_back.notified()).await.is_err() {
+                *grown_at = Instant::now();
+                return (None, in_use.clone());
+            }
+        }
     }
 
     fn take_idle(&self) -> Option<PgConnection> {
@@ -119,6 +156,7 @@ impl Lease<'_> {
             // What broke one has usually broken all, and each would cost a deadline to find out.
             false => self.pool.idle().clear(),
         }
+        self.pool.shared.came_back.notify_one();
         outcome
     }
 }

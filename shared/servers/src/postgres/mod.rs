@@ -19,13 +19,15 @@ const PID_FILE: &str = "postmaster.pid";
 /// macOS's limit. Linux allows four bytes more.
 const MAX_SOCKET_PATH: usize = 103;
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
     "listen_addresses=",
     "port=5432",
     // The cluster's own folder, which is private. A relative path is never too long.
     "unix_socket_directories=.",
     // `scripts/setup.sh` does not fetch LLVM.
     "jit=off",
+    // Nothing subscribes, so the process that would start subscribers is spared.
+    "max_logical_replication_workers=0",
     // The detail of an error, and its statement, can quote a party's text.
     "log_error_verbosity=terse",
     "log_min_error_statement=panic",
