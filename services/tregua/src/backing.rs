@@ -60,6 +60,18 @@ impl<'a> Backing<'a> {
         Ok(Store::connect(url.expose_secret(), MAX_CONNECTIONS).await?)
     }
 
+    /// For a command that needs only the database. It stops what it had to start.
+    pub(crate) async fn with_store<T>(
+        mut self,
+        work: impl AsyncFnOnce(&Store) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let store = self.store().await?;
+        let outcome = work(&store).await;
+        store.close().await;
+        self.stop().await;
+        outcome
+    }
+
     /// Returns when a private server ends by itself; never, if there is none.
     pub(crate) async fn failed(&mut self) -> tregua_servers::Error {
         tokio::select! {

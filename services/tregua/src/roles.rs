@@ -67,6 +67,12 @@ pub(crate) struct Wiring {
 pub(crate) type Prepared = Box<dyn FnOnce(Wiring) -> BoxFuture<'static, anyhow::Result<()>>>;
 
 impl Role {
+    /// Each role that `--role` names, once and in order; or all, if it names none.
+    pub(crate) fn chosen(named: &[Role]) -> Vec<Role> {
+        let is_chosen = |role: &Role| named.is_empty() || named.contains(role);
+        Role::value_variants().iter().copied().filter(is_chosen).collect()
+    }
+
     /// Whether `roles` are all that an installation must have. It can do without a reader.
     pub(crate) fn are_whole(roles: &[Role]) -> bool {
         Role::value_variants().iter().all(|role| *role == Role::Reader || roles.contains(role))

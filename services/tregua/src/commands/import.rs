@@ -56,12 +56,11 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let Source::Serbero { path } = &options.source;
     let config = options.installation.load()?;
     let database = read(path).await?;
-    let mut backing = Backing::shared(&config);
-    let store = backing.store().await?;
-    store.migrate().await?;
-    let report = import(database, &config, &store).await?;
-    store.close().await;
-    backing.stop().await;
+    let work = async |store: &Store| {
+        store.migrate().await?;
+        import(database, &config, store).await
+    };
+    let report = Backing::shared(&config).with_store(work).await?;
 
     if options.json {
         anstream::println!("{}", serde_json::to_string(&report)?);

@@ -14,11 +14,8 @@ pub(crate) struct Options {
 
 pub(crate) async fn run(options: &Options) -> anyhow::Result<()> {
     let config = options.installation.load()?;
-    let mut backing = Backing::shared(&config);
-    let store = backing.store().await?;
-    let schema = store.migrate().await?;
-    store.close().await;
-    backing.stop().await;
+    let schema =
+        Backing::shared(&config).with_store(async |store| Ok(store.migrate().await?)).await?;
     match options.json {
         true => anstream::println!("{}", serde_json::json!({ "schema": schema })),
         false => anstream::println!("The database is up to date, at schema {schema}."),

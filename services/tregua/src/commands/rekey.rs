@@ -39,13 +39,8 @@ enum Changed {
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let config = options.installation.load()?;
     let claim = Claim::new(&config, Some(config.secrets.private_key()?));
-    let mut backing = Backing::sole(&config);
-    let store = backing.store().await?;
-    let outcome = rekey(&config, &claim, options.changed, &store).await;
-    store.close().await;
-    backing.stop().await;
-
-    let handed_off = outcome?;
+    let work = async |store: &Store| rekey(&config, &claim, options.changed, store).await;
+    let handed_off = Backing::sole(&config).with_store(work).await?;
     if options.json {
         let changed = handed_off.is_some();
         let handed_off = handed_off.unwrap_or_default();

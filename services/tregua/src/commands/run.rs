@@ -5,7 +5,6 @@ use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
-use clap::ValueEnum;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tregua_console::Console;
@@ -38,8 +37,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     // Caught from the first, so that a reload during a slow start does not end the process.
     let hangups = signal(SignalKind::hangup())?;
     let (file, config) = options.installation.open()?;
-    let wanted = |role: &Role| options.roles.is_empty() || options.roles.contains(role);
-    let roles: Vec<Role> = Role::value_variants().iter().copied().filter(wanted).collect();
+    let roles = Role::chosen(&options.roles);
     tregua_telemetry::init(&config.service.log_filter).map_err(|error| Usage(error.to_string()))?;
     for note in &config.notes {
         tracing::warn!("{note}");

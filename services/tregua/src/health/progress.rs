@@ -156,8 +156,8 @@ struct Queues {
 impl Queues {
     fn new(config: &Config) -> Queues {
         let mut slow = HashMap::from([("fetch", SLOW_JOB), ("take", SLOW_JOB)]);
-        if let Some(model) = &config.judge.model {
-            let longest = SLOW_JOB.max(model.timeout.saturating_mul(model.max_retries + 2));
+        if config.judge.model.is_some() {
+            let longest = SLOW_JOB.max(config.rules.model_time.call);
             slow.extend(["classify", "gate", "write"].map(|queue| (queue, longest)));
         }
         Queues { busy: HashMap::new(), slow }

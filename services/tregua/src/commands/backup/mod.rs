@@ -29,18 +29,17 @@ fn is_standard(file: &Path) -> bool {
 
 /// A signal ends the work early, so that no draft, client or private server is left behind.
 async fn with_store<T>(
-    mut backing: Backing<'_>,
+    backing: Backing<'_>,
     work: impl AsyncFnOnce(&Store) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     let interrupted = termination()?;
-    let store = backing.store().await?;
-    let outcome = tokio::select! {
-        outcome = work(&store) => outcome,
-        () = interrupted => Err(anyhow::anyhow!("interrupted")),
+    let work = async |store: &Store| {
+        tokio::select! {
+            outcome = work(store) => outcome,
+            () = interrupted => Err(anyhow::anyhow!("interrupted")),
+        }
     };
-    store.close().await;
-    backing.stop().await;
-    outcome
+    backing.with_store(work).await
 }
 
 fn database_url(config: &Config) -> anyhow::Result<SecretString> {

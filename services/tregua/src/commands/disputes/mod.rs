@@ -10,6 +10,7 @@ use anstream::{eprintln, println};
 use anyhow::{Context, bail};
 use serde::Serialize;
 use serde_json::json;
+use tregua_store::Store;
 use tregua_store::views::{Cursor, Dossier, List, Views};
 use tregua_view::{CaseFile, Row, Wording};
 
@@ -113,10 +114,8 @@ pub(super) async fn with_views(
     read: impl AsyncFnOnce(&Views) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let config = installation.load()?;
-    let mut backing = Backing::shared(&config);
-    let store = backing.store().await?;
-    let views = store.views();
-    let outcome = async {
+    let work = async |store: &Store| {
+        let views = store.views();
         if !views.exist().await? {
             bail!(
                 "the database is empty, or from an older Tregua; run `tregua migrate` or `tregua run` first"
@@ -124,10 +123,7 @@ pub(super) async fn with_views(
         }
         read(&views).await
     };
-    let outcome = outcome.await;
-    store.close().await;
-    backing.stop().await;
-    outcome
+    Backing::shared(&config).with_store(work).await
 }
 
 /// On one line. JSON may leave some control and direction marks bare, and a terminal obeys them.

@@ -60,12 +60,7 @@ async fn in_data_folder(config: &Config, claim: &Claim) -> anyhow::Result<Check>
         return Ok(Check::ok(NAME, "there are no stored keys at hand to compare with"));
     }
     Postgres::check_folder(dir).await?;
-    let mut backing = Backing::shared(config);
-    let store = backing.store().await?;
-    let check = in_database(claim, &store).await;
-    store.close().await;
-    backing.stop().await;
-    check
+    Backing::shared(config).with_store(async |store| in_database(claim, store).await).await
 }
 
 async fn in_database(claim: &Claim, store: &Store) -> anyhow::Result<Check> {

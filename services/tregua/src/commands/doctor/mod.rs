@@ -15,7 +15,6 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use clap::ValueEnum;
 use nostr_sdk::prelude::{Keys, ToBech32};
 use tregua_config::Config;
 use tregua_store::Store;
@@ -54,8 +53,7 @@ pub(crate) struct Options {
 
 impl Options {
     fn roles(&self) -> Vec<Role> {
-        let wanted = |role: &Role| self.roles.is_empty() || self.roles.contains(role);
-        Role::value_variants().iter().copied().filter(wanted).collect()
+        Role::chosen(&self.roles)
     }
 
     /// The roles whose queues are checked. Unless it is named, the reader may be absent.
