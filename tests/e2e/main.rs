@@ -5,6 +5,7 @@
 mod alerts;
 mod backup;
 mod bad_relays;
+mod bench;
 mod broken_workers;
 mod browser;
 mod bus;

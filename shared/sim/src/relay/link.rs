@@ -7,7 +7,7 @@ use futures::{SinkExt, StreamExt};
 use nostr_sdk::prelude::RelayUrl;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_tungstenite::tungstenite::{Error, Message};
@@ -23,6 +23,23 @@ pub(super) struct Link {
     pub(super) hub: Hub,
     pub(super) url: RelayUrl,
     pub(super) tls: Option<TlsAcceptor>,
+    pub(super) open_sockets: watch::Sender<usize>,
+}
+
+/// Counts a socket as open until it is dropped.
+struct OpenSocket<'a>(&'a watch::Sender<usize>);
+
+impl<'a> OpenSocket<'a> {
+    fn count_in(open_sockets: &'a watch::Sender<usize>) -> Self {
+        open_sockets.send_modify(|open| *open += 1);
+        Self(open_sockets)
+    }
+}
+
+impl Drop for OpenSocket<'_> {
+    fn drop(&mut self) {
+        self.0.send_modify(|open| *open -= 1);
+    }
 }
 
 impl Link {
@@ -46,6 +63,7 @@ impl Link {
     }
 
     async fn serve(&self, stream: TcpStream) -> Result<(), Error> {
+        let _open = OpenSocket::count_in(&self.open_sockets);
         stream.set_nodelay(true)?;
         self.awake().await;
         match &self.tls {

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use nostr_sdk::prelude::{Event, Filter, PublicKey, RelayUrl};
 use tokio::net::TcpSocket;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio::task::JoinHandle;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -170,6 +170,18 @@ impl Relay {
         self.hub().peak_subscriptions()
     }
 
+    /// How many sockets are open, those whose handshake [hangs](RelayOptions::hang) included.
+    pub fn open_sockets(&self) -> usize {
+        *self.link.open_sockets.borrow()
+    }
+
+    /// Waits until [`Relay::open_sockets`] is at least `count`.
+    pub async fn wait_for_sockets(&self, count: usize) -> Result<()> {
+        let awaited = format!("{count} open sockets on the relay");
+        let check = || (self.open_sockets() >= count).then_some(());
+        poll_on_change(self.link.open_sockets.subscribe(), &awaited, WAIT_TIMEOUT, check).await
+    }
+
     /// The first event in the log, past or future, that is `wanted`. Each is tested once.
     pub async fn wait_for(
         &self,
@@ -220,7 +232,12 @@ impl Relay {
         let url = RelayUrl::parse(&format!("{scheme}://{address}")).map_err(Error::nostr)?;
         let (tls, ca_pem) = tls.unzip();
         let relay = Self {
-            link: Arc::new(Link { hub: Hub::default(), url, tls }),
+            link: Arc::new(Link {
+                hub: Hub::default(),
+                url,
+                tls,
+                open_sockets: watch::Sender::default(),
+            }),
             address,
             ca_pem: ca_pem.map(Arc::from),
             port: Arc::new(Mutex::new(Port { serving: None, reserved: Some(socket) })),

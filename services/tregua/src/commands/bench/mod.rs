@@ -1,7 +1,9 @@
-//! `tregua bench`: load on the simulator, timed by what reaches the relay.
+//! `tregua bench`: load on the simulator, and the time, processor, memory and disk that it takes.
 
+mod disk;
 mod judge;
 mod report;
+mod setup;
 mod stage;
 mod usage;
 mod workloads;
@@ -13,6 +15,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{ValueEnum, value_parser};
 use serde::Serialize;
+use tregua_reader::Reader;
 
 use self::report::{Figures, Report};
 use self::stage::Assistant;
@@ -59,6 +62,21 @@ struct Settings {
     /// How long to watch the idle sessions. Less than 300 may miss a periodic read of the relay
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = value_parser!(u64).range(1..=900))]
     idle_secs: u64,
+    /// The ended disputes on the relay at a reconnection. A second run has ten times as many
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=10_000))]
+    ended: u32,
+    /// The reconnections behind each mean
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = value_parser!(u32).range(1..=100))]
+    reconnections: u32,
+    /// The whole disputes in a day
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = value_parser!(u32).range(2..=60))]
+    day_disputes: u32,
+    /// The idle time between a day's disputes. Less than 300 may miss a periodic read of the relay
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u64).range(1..=900))]
+    day_idle_secs: u64,
+    /// The receipts that the readers share
+    #[arg(long, value_name = "N", default_value_t = 24, value_parser = value_parser!(u32).range(1..=1000))]
+    receipts: u32,
 }
 
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
@@ -66,8 +84,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
         return Err(Usage("the benchmark reads /proc, so it needs Linux".into()).into());
     }
     let Options { workloads, settings, json, other } = options;
-    let wanted = |workload: &Workload| workloads.is_empty() || workloads.contains(workload);
-    let workloads: Vec<_> = Workload::value_variants().iter().copied().filter(wanted).collect();
+    let workloads = choose(&workloads).await?;
     let tregua = Assistant::this_binary()?;
     let other = other.split_first().map(|(program, rest)| Assistant::other(program, rest));
     let other = other.transpose()?;
@@ -90,6 +107,23 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     }
     report.print();
     Ok(())
+}
+
+/// The workloads that were `named`, or else all that this machine can run.
+async fn choose(named: &[Workload]) -> anyhow::Result<Vec<Workload>> {
+    let wanted = |workload: &Workload| named.is_empty() || named.contains(workload);
+    let mut chosen: Vec<_> = Workload::value_variants().iter().copied().filter(wanted).collect();
+    if chosen.iter().any(|workload| workload.reads_receipts())
+        && Reader::find().await.missing().contains(&"Tesseract")
+    {
+        let cause = "the day and receipts workloads need Tesseract, which `make setup` installs";
+        if !named.is_empty() {
+            return Err(Usage(cause.into()).into());
+        }
+        anstream::eprintln!("Two workloads are left out: {cause}.");
+        chosen.retain(|workload| !workload.reads_receipts());
+    }
+    Ok(chosen)
 }
 
 impl Settings {

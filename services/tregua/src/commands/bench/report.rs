@@ -55,6 +55,32 @@ pub(super) enum Metric {
     SessionsMb,
     #[strum(to_string = "Sessions: idle CPU, % of a core")]
     IdlePercent,
+    #[strum(to_string = "Reconnect: CPU at first, ms")]
+    ReconnectAmongFewMs,
+    #[strum(to_string = "Reconnect: idle CPU taken off that, ms")]
+    ReconnectIdleAmongFewMs,
+    #[strum(to_string = "Reconnect: CPU at ten times, ms")]
+    ReconnectAmongManyMs,
+    #[strum(to_string = "Reconnect: idle CPU taken off that, ms")]
+    ReconnectIdleAmongManyMs,
+    #[strum(to_string = "Day: CPU of the disputes, s")]
+    DayDisputesCpuSecs,
+    #[strum(to_string = "Day: idle CPU, % of a core")]
+    DayIdlePercent,
+    #[strum(to_string = "Day: CPU extrapolated to 24 hours, s")]
+    DayExtrapolatedCpuSecs,
+    #[strum(to_string = "Day: peak memory, MB")]
+    DayPeakMb,
+    #[strum(to_string = "Day: growth of the data on disk, MB")]
+    DayDataGrowthMb,
+    #[strum(to_string = "Day: data on disk afterwards, MB")]
+    DayDataMb,
+    #[strum(to_string = "Day: PostgreSQL's WAL besides, MB")]
+    DayWalMb,
+    #[strum(to_string = "Receipts: read a second by one reader")]
+    ReceiptsASecondWithOne,
+    #[strum(to_string = "Receipts: read a second by two readers")]
+    ReceiptsASecondWithTwo,
 }
 
 #[derive(Serialize)]
@@ -105,11 +131,15 @@ impl Report {
     }
 
     pub(super) fn print(&self) {
-        let Settings { relay_ms, model_ms, samples, burst, turns, sessions, idle_secs } =
+        let Settings { relay_ms, model_ms, samples, burst, turns, sessions, idle_secs, .. } =
+            self.settings;
+        let Settings { ended, reconnections, day_disputes, day_idle_secs, receipts, .. } =
             self.settings;
         let [before, after] = self.load_average;
         println!("Relay round trip {relay_ms} ms, model {model_ms} ms, {samples} samples.");
         println!("Burst {burst}, turns {turns}, sessions {sessions}, idle {idle_secs} s.");
+        println!("Reconnections {reconnections}, ended disputes {ended}, receipts {receipts}.");
+        println!("A day has {day_disputes} disputes, with {day_idle_secs} s idle between them.");
         println!("Tregua takes each dispute at once: take_delay is {TAKE_DELAY}, not the default.");
         println!("Load average {before} before, {after} after.\n");
 
@@ -136,23 +166,28 @@ impl Report {
 fn verdicts(workloads: &[Workload], ours: &Figures, theirs: Option<&Figures>) -> Vec<Verdict> {
     use Bound::{AtLeast, AtMost};
     use Metric::*;
-    use Workload::{Burst, Replicas, Sessions, Single, Surge};
+    use Workload::{Burst, Reconnect, Replicas, Sessions, Single, Surge};
 
     let own = |metric| ours.get(&metric).copied();
-    let ratio = |metric, base| Some(own(metric)? / own(base)?);
+    // A cost that is too small to measure can come out as zero or less, and makes no ratio.
+    let positive = |metric| own(metric).filter(|&value| value > 0.0);
+    let ratio = |metric, base| Some(positive(metric)? / positive(base)?);
     let versus = |metric| Some(own(metric)? / theirs?.get(&metric)?);
     let (scaling, slowing) =
         (ratio(TurnsASecondWithFour, TurnsASecondWithOne), ratio(TurnAmongManyMs, TurnAmongFewMs));
+    let reconnecting = ratio(ReconnectAmongManyMs, ReconnectAmongFewMs);
     let targets = [
-        (Single, "Single, against the other's", versus(SingleMedianMs), AtMost(0.7)),
-        (Burst, "Burst, against the other's", versus(BurstSecs), AtMost(0.25)),
-        (Burst, "CPU a dispute, against the other's", versus(CpuMs), AtMost(2.0)),
+        (Single, "Single, against the other's", versus(SingleMedianMs), AtMost(0.5)),
+        (Single, "Memory at rest with the servers, MB", own(AtRestMb), AtMost(70.0)),
+        (Burst, "Burst, against the other's", versus(BurstSecs), AtMost(0.10)),
+        (Burst, "CPU a dispute, against the other's", versus(CpuMs), AtMost(1.1)),
         (Surge, "Surge, against our burst", ratio(SurgeSecs, BurstSecs), AtMost(6.0)),
         (Replicas, "Four classifiers, against one", scaling, AtLeast(3.6)),
         (Sessions, "A turn among ten times the sessions", slowing, AtMost(1.5)),
         (Sessions, "Subscriptions on the relay", own(Subscriptions), AtMost(20.0)),
         (Sessions, "Tregua's own peak memory, MB", own(OwnPeakMb), AtMost(300.0)),
         (Sessions, "Idle CPU with the servers, % of a core", own(IdlePercent), AtMost(2.0)),
+        (Reconnect, "Reconnecting to ten times the disputes", reconnecting, AtMost(2.0)),
     ];
     let verdict = |(workload, target, value, bound): (_, _, Option<f64>, _)| {
         let met = value.map(|value| match bound {
@@ -182,10 +217,19 @@ mod tests {
 
     #[test]
     fn a_target_is_met_missed_or_without_a_figure() {
-        let ours = Figures::from([(Metric::BurstSecs, 2.0), (Metric::CpuMs, 21.0)]);
+        let ours = Figures::from([(Metric::BurstSecs, 0.5), (Metric::CpuMs, 21.0)]);
         let theirs = Figures::from([(Metric::BurstSecs, 10.0), (Metric::CpuMs, 10.0)]);
         let verdicts = verdicts(&[Workload::Burst, Workload::Surge], &ours, Some(&theirs));
         let outcomes: Vec<_> = verdicts.iter().map(|it| (it.value, it.met)).collect();
-        assert_eq!(outcomes, [(Some(0.2), Some(true)), (Some(2.1), Some(false)), (None, None)]);
+        assert_eq!(outcomes, [(Some(0.05), Some(true)), (Some(2.1), Some(false)), (None, None)]);
+    }
+
+    #[test]
+    fn a_cost_below_zero_meets_no_target() {
+        let ours = Figures::from([
+            (Metric::ReconnectAmongFewMs, -2.0),
+            (Metric::ReconnectAmongManyMs, 300.0),
+        ]);
+        assert_eq!(verdicts(&[Workload::Reconnect], &ours, None)[0].met, None);
     }
 }

@@ -3,10 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use clap::ValueEnum;
 use futures::FutureExt;
 use futures::future::select_all;
@@ -14,16 +15,17 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use nostr_sdk::prelude::Filter;
 use tokio::process::{Child, Command};
-use tregua_sim::{Trade, World};
+use tregua_bus::Bus;
+use tregua_servers::running_urls;
+use tregua_sim::{Blossom, Trade, World};
+use tregua_store::Store;
 
 use super::Settings;
 use super::judge::{Judge, MODEL};
-use super::usage::Usage;
+use super::setup::Setup;
+use super::usage::{Spent, Usage};
 use crate::roles::Role;
 use crate::service::termination;
-
-/// The shortest that Serbero's config can state.
-pub(super) const QUIET_PERIOD: Duration = Duration::from_secs(1);
 
 /// Tregua's `mediation.take_delay`. The default would hide its speed behind a fixed wait.
 pub(super) const TAKE_DELAY: &str = "0s";
@@ -32,8 +34,13 @@ pub(super) const TAKE_DELAY: &str = "0s";
 const SHARED_VARIABLES: [&str; 3] = ["PATH", "HOME", "XDG_DATA_HOME"];
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Where Tregua keeps its data by default, beside its config.
+const DATA_FOLDER: &str = "tregua-data";
+
 const LOG: &str = "assistant.log";
 const LOG_LINES_SHOWN: usize = 8;
+const INTERRUPTED: &str = "the benchmark was interrupted";
 
 pub(super) struct Assistant {
     pub(super) name: String,
@@ -46,6 +53,8 @@ pub(super) struct Assistant {
 pub(super) struct Stage {
     pub(super) world: World,
     pub(super) judge: Judge,
+    pub(super) blossom: Blossom,
+    pub(super) data_dir: PathBuf,
     /// From the assistant's start until it had greeted the parties of a first dispute.
     pub(super) start_up: Duration,
     root: u32,
@@ -68,38 +77,45 @@ impl Assistant {
         Ok(Assistant { name, program, arguments: arguments.into(), mediation: String::new() })
     }
 
-    /// Starts the assistant, warms it with one dispute, does `work` and stops it. With any
-    /// `classifiers`, which only Tregua can have, that role runs in so many processes of its own.
+    /// Starts the assistant, warms it with one dispute, does `work` and stops it.
     pub(super) async fn perform<T>(
         &self,
         settings: &Settings,
-        classifiers: usize,
+        setup: Setup,
         work: impl AsyncFnOnce(&Stage) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let scratch = tempfile::Builder::new().prefix("tregua-bench-").tempdir();
         let scratch = scratch.context("cannot make a temporary folder")?;
-        let (dir, terminated) = (scratch.path(), termination()?);
+        let (dir, mut terminated) = (scratch.path(), pin!(termination()?));
         let (world, judge) = (World::start().await?, Judge::start(settings.model_latency()).await?);
         world.relay.set(|relay| relay.round_trip = settings.round_trip());
         // A take that does not wait would leave the traders with no text box.
         world.node.set_notice_interval(Duration::ZERO);
-        std::fs::write(dir.join("config.toml"), config(&world, &judge, &self.mediation))?;
+        let blossom = Blossom::start().await?;
+        setup.write_config(dir, &world, &judge, &blossom, &self.mediation)?;
+        tokio::select! {
+            published = setup.publish_history(&world) => published?,
+            () = &mut terminated => bail!(INTERRUPTED),
+        }
 
-        let others = Role::value_variants().iter().filter(|&&role| role != Role::Classifier);
-        let roles = if classifiers == 0 { Vec::new() } else { others.copied().collect() };
+        let apart = setup.roles_apart();
+        let others = Role::value_variants().iter().filter(|role| !apart.contains(role));
+        let roles = if apart.is_empty() { Vec::new() } else { others.copied().collect() };
         let began = Instant::now();
         let mut children = vec![self.spawn(dir, &world, &roles)?];
         let root = children[0].id().context("the assistant ended at once")?;
         let performance = async {
             let start_up = or_ended(&mut children, warm_up(&world)).await? - began;
-            for _ in 0..classifiers {
-                children.push(self.spawn(dir, &world, &[Role::Classifier])?);
+            for role in apart {
+                children.push(self.spawn(dir, &world, &[role])?);
             }
-            or_ended(&mut children, work(&Stage { world, judge, start_up, root })).await
+            let data_dir = dir.join(DATA_FOLDER);
+            let stage = Stage { world, judge, blossom, data_dir, start_up, root };
+            or_ended(&mut children, work(&stage)).await
         };
         let outcome = tokio::select! {
             outcome = performance => outcome.map_err(|error| self.with_log(&error, dir)),
-            () = terminated => Err(anyhow!("the benchmark was interrupted")),
+            () = terminated => Err(anyhow!(INTERRUPTED)),
         };
         // The first has the private servers, so it goes last.
         for child in children.into_iter().rev() {
@@ -132,6 +148,28 @@ impl Stage {
     /// Of the assistant and every process under it, and not of the simulator.
     pub(super) fn usage(&self) -> anyhow::Result<Usage> {
         Usage::of_tree(self.root)
+    }
+
+    /// What the assistant spends while `work` runs.
+    pub(super) async fn spent_on(
+        &self,
+        work: impl Future<Output = anyhow::Result<()>>,
+    ) -> anyhow::Result<Spent> {
+        let (before, began) = (self.usage()?, Instant::now());
+        work.await?;
+        Ok(Spent { cpu: self.usage()?.since(&before).cpu, time: began.elapsed() })
+    }
+
+    /// A connection to Tregua's private NATS, for what the relay does not show.
+    pub(super) async fn bus(&self) -> anyhow::Result<Bus> {
+        let url = running_urls(&self.data_dir)?.nats.context("its NATS is not running")?;
+        Ok(Bus::connect_in_background(&url).await?)
+    }
+
+    /// The same to its PostgreSQL. That starts a server process, which counts as the assistant's.
+    pub(super) async fn store(&self) -> anyhow::Result<Store> {
+        let url = running_urls(&self.data_dir)?.postgres;
+        Ok(Store::connect(&url.context("its PostgreSQL is not running")?, 1).await?)
     }
 
     /// Returns once no new event has reached the relay for `silence`.
@@ -172,40 +210,4 @@ async fn stop(mut child: Child) {
         let _ = killpg(Pid::from_raw(leader.cast_signed()), signal);
         let _ = tokio::time::timeout(STOP_TIMEOUT, child.wait()).await;
     }
-}
-
-/// Serbero's format, which Tregua reads too. All else is left at its default.
-fn config(world: &World, judge: &Judge, mediation: &str) -> String {
-    format!(
-        r#"
-        serbero = {{ private_key_env = "BENCH_PRIVATE_KEY" }}
-        mostro = {{ pubkey = "{node}", relays = ["{relay}"] }}
-        solvers = [{{ pubkey = "{solver}", permission = "write" }}]
-
-        [mediation]
-        enabled = true
-        quiet_period = "{quiet}s"
-        {mediation}
-
-        [judge]
-        provider = "typesafe"
-        model = "{MODEL}"
-        api_base = "http://{address}"
-        api_key_env = "BENCH_MODEL_KEY"
-
-        [judge.thresholds."typesafe/{MODEL}"]
-        guide = 0.9
-        fact = 0.8
-        human_request = 0.8
-        fraud = 0.6
-        conflict = 0.75
-        outside_scope = 0.8
-        validated_languages = ["en"]
-        "#,
-        node = world.node.public_key(),
-        relay = world.relay.url(),
-        solver = world.solver.public_key(),
-        quiet = QUIET_PERIOD.as_secs(),
-        address = judge.address,
-    )
 }

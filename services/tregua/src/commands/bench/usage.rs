@@ -1,6 +1,7 @@
 //! What a tree of processes has used, from `/proc`.
 
 use std::fs;
+use std::ops::AddAssign;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -18,6 +19,13 @@ pub(super) struct Usage {
     pub(super) megabytes: f64,
     /// The most that the root alone has had resident.
     pub(super) root_peak_megabytes: f64,
+}
+
+/// The processor time that was used in some stretches of time, and their length.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spent {
+    pub(super) cpu: Duration,
+    pub(super) time: Duration,
 }
 
 struct Process {
@@ -58,6 +66,20 @@ impl Usage {
             postgres_cpu: self.postgres_cpu.saturating_sub(earlier.postgres_cpu),
             ..self
         }
+    }
+}
+
+impl Spent {
+    /// 1 is a whole core.
+    pub(super) fn share_of_a_core(self) -> f64 {
+        self.cpu.div_duration_f64(self.time)
+    }
+}
+
+impl AddAssign for Spent {
+    fn add_assign(&mut self, more: Spent) {
+        self.cpu += more.cpu;
+        self.time += more.time;
     }
 }
 

@@ -13,11 +13,11 @@ use super::screen;
 
 /// A screenshot of a made-up transfer, and its amount as a solver is told it.
 const RECEIPT: &[u8] = include_bytes!("receipt.png");
-const RECEIPT_AMOUNT: &str = "180000.00";
+pub(crate) const RECEIPT_AMOUNT: &str = "180000.00";
 
 const SILENCE: Duration = Duration::from_millis(500);
 
-enum Beat {
+pub(crate) enum Beat {
     /// Tregua's next message to this side.
     Hears(Side),
     /// How much it says depends on how soon the receipt is read.
@@ -36,9 +36,10 @@ enum Beat {
 
 use Beat::*;
 
-const OPENING: &[Beat] = &[SolverGets("new"), SolverGets("mediating"), Hears(Buyer), Hears(Seller)];
+pub(crate) const OPENING: &[Beat] =
+    &[SolverGets("new"), SolverGets("mediating"), Hears(Buyer), Hears(Seller)];
 
-const ARRIVED: &[Beat] = &[
+pub(crate) const ARRIVED: &[Beat] = &[
     Says(Buyer, "hola, transferí hace una hora por Mercado Pago, operación 73095526"),
     Says(Seller, "perdón, estaba sin señal. ya me llegó completo"),
     Hears(Buyer),
@@ -51,7 +52,7 @@ const ARRIVED: &[Beat] = &[
     SolverGets("resolved"),
 ];
 
-const CONFLICT: &[Beat] = &[
+pub(crate) const CONFLICT: &[Beat] = &[
     Says(Buyer, "já paguei, fiz o Pix às 14:05 pelo Nubank"),
     Says(Seller, "acabei de conferir o extrato e não caiu nada"),
     Hears(Buyer),
@@ -67,7 +68,7 @@ const CONFLICT: &[Beat] = &[
     SolverGets("resolved"),
 ];
 
-const RESERVATION: &[Beat] = &[
+pub(crate) const RESERVATION: &[Beat] = &[
     Says(Seller, "yes, the payment arrived"),
     Hears(Seller),
     Says(Seller, "yes, it says so in my inbox"),
@@ -82,7 +83,7 @@ const RESERVATION: &[Beat] = &[
     SolverGets("resolved"),
 ];
 
-const WRONG_AMOUNT: &[Beat] = &[
+pub(crate) const WRONG_AMOUNT: &[Beat] = &[
     BuyerSendsReceipt,
     Says(Buyer, "ya pagué todo por CBU a las 14:05, ahí va el comprobante"),
     Says(Seller, "revisé el home banking y no llegó nada"),
@@ -126,7 +127,7 @@ pub(super) async fn tell_all(world: &World, blossom: &Blossom) -> anyhow::Result
     Ok(())
 }
 
-pub(super) fn trade(currency: &str, fiat_amount: i64, method: &str) -> Trade {
+pub(crate) fn trade(currency: &str, fiat_amount: i64, method: &str) -> Trade {
     Trade {
         fiat_code: currency.into(),
         fiat_amount,
@@ -141,7 +142,7 @@ pub(super) fn open(world: &World, trade: Trade) -> anyhow::Result<Dispute> {
     Ok(world.node.open(trade)?)
 }
 
-pub(super) fn trader(dispute: &Dispute, side: Side) -> &Trader {
+pub(crate) fn trader(dispute: &Dispute, side: Side) -> &Trader {
     match side {
         Buyer => &dispute.buyer,
         Seller => &dispute.seller,
@@ -152,6 +153,12 @@ pub(crate) fn send_receipt(buyer: &Trader, blossom: &Blossom) -> anyhow::Result<
     let blob = buyer.encrypt(RECEIPT)?;
     buyer.attach(&blossom.upload(blob.clone()), "comprobante.png", "image/png", &blob)?;
     Ok(())
+}
+
+/// A Pix id holds its minute, and an old one would be a finding.
+pub(crate) fn message_with_pix_id() -> String {
+    let minute = Time::from_secs(Timestamp::now().as_secs()).utc().format("%Y%m%d%H%M");
+    format!("o id é E18236120{minute}s04a7c19be2")
 }
 
 async fn perform(
@@ -175,9 +182,7 @@ async fn perform(
             }
         }
         BuyerTypesPixId => {
-            // A Pix id holds its minute, and an old one would be a finding.
-            let minute = Time::from_secs(Timestamp::now().as_secs()).utc().format("%Y%m%d%H%M");
-            let text = format!("o id é E18236120{minute}s04a7c19be2");
+            let text = message_with_pix_id();
             dispute.buyer.say(&text).map(|_| screen::from_trader(Buyer, &text))?
         }
         BuyerSendsReceipt => {
