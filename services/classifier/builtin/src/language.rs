@@ -5,7 +5,7 @@ use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 
 use super::features::{self, grams, hash};
 use super::heads::{best, softmax};
-use super::matrix::{Matrix, add};
+use super::matrix::{Matrix, Packed, Rows, add};
 use super::text::{Kind, Token};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumCount, EnumString, IntoStaticStr, VariantArray)]
@@ -37,7 +37,7 @@ pub(super) struct Guess([f32; Spoken::COUNT]);
 
 /// For each bucket of features, its log-likelihood in each language.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Identifier(Matrix<{ Spoken::COUNT }>);
+pub(super) struct Identifier<Buckets = Matrix<{ Spoken::COUNT }>>(Buckets);
 
 const BUCKETS: usize = 1 << 16;
 
@@ -70,12 +70,18 @@ impl Identifier {
         Identifier(Matrix(counts.into_iter().map(row).collect()))
     }
 
+    pub(super) fn packed(self) -> Identifier<Packed> {
+        Identifier(self.0.into())
+    }
+}
+
+impl<Buckets: Rows<{ Spoken::COUNT }>> Identifier<Buckets> {
     pub(super) fn guess(&self, tokens: &[Token]) -> Guess {
         let mut message = LOG_PRIOR;
         for word in words(tokens) {
             let (buckets, mut scores) = (buckets(word), [0.0; Spoken::COUNT]);
             for &bucket in &buckets {
-                add(&mut scores, &self.0.0[bucket], INDEPENDENT / buckets.len() as f32);
+                add(&mut scores, &self.0.row(bucket), INDEPENDENT / buckets.len() as f32);
             }
             softmax(&mut scores);
             add(&mut message, &scores.map(|p| libm::logf(p + BORROWED / 3.0)), 1.0);

@@ -6,10 +6,29 @@ use serde::{Deserialize, Serialize};
 #[serde(from = "Packed", into = "Packed")]
 pub(super) struct Matrix<const N: usize>(pub Vec<[f32; N]>);
 
+/// A matrix as it is stored, in a quarter of the memory. A large one stays so once it is trained,
+/// since a message needs few of its rows.
 #[derive(Serialize, Deserialize)]
-struct Packed {
+pub(super) struct Packed {
     step: f32,
     steps: Vec<i8>,
+}
+
+/// A matrix in either form.
+pub(super) trait Rows<const N: usize> {
+    fn row(&self, index: usize) -> [f32; N];
+}
+
+impl<const N: usize> Rows<N> for Matrix<N> {
+    fn row(&self, index: usize) -> [f32; N] {
+        self.0[index]
+    }
+}
+
+impl<const N: usize> Rows<N> for Packed {
+    fn row(&self, index: usize) -> [f32; N] {
+        self.steps.as_chunks::<N>().0[index].map(|steps| f32::from(steps) * self.step)
+    }
 }
 
 impl<const N: usize> Matrix<N> {
@@ -53,8 +72,7 @@ impl<const N: usize> From<Matrix<N>> for Packed {
 }
 
 impl<const N: usize> From<Packed> for Matrix<N> {
-    fn from(Packed { step, steps }: Packed) -> Matrix<N> {
-        let rows = steps.as_chunks::<N>().0.iter();
-        Matrix(rows.map(|row| row.map(|steps| f32::from(steps) * step)).collect())
+    fn from(packed: Packed) -> Matrix<N> {
+        Matrix((0..packed.steps.len() / N).map(|index| packed.row(index)).collect())
     }
 }

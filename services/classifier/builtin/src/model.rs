@@ -7,7 +7,7 @@ use strum::{EnumCount, IntoEnumIterator};
 use super::features::{Context, Feature, Features, features};
 use super::heads::{Head, OUTPUTS, best, softmax};
 use super::language::{Guess, Identifier};
-use super::matrix::add;
+use super::matrix::{Packed, add};
 use super::network::{Network, Scores};
 use super::text::Token;
 
@@ -20,10 +20,10 @@ const TOGETHER: f32 = 1.3;
 pub(super) struct Model {
     /// Of the corpus, as the features show it.
     pub fingerprint: [u8; 32],
-    pub identifier: Identifier,
+    pub identifier: Identifier<Packed>,
     pub vocabulary: Vocabulary,
     /// One for each fold of the cross-validation. Their scores are averaged.
-    pub networks: Vec<Network>,
+    pub networks: Vec<Network<Packed>>,
     pub calibration: Calibration,
 }
 

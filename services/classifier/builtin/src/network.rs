@@ -5,7 +5,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::heads::OUTPUTS;
-use super::matrix::{Matrix, add, dot};
+use super::matrix::{Matrix, Packed, Rows, add, dot};
 
 const WIDTH: usize = 24;
 const WINDOW: usize = 3;
@@ -20,8 +20,8 @@ type Vector = [f32; WIDTH];
 pub(super) type Scores = [f32; OUTPUTS];
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Network {
-    embeddings: Matrix<WIDTH>,
+pub(super) struct Network<Embeddings = Matrix<WIDTH>> {
+    embeddings: Embeddings,
     filters: Matrix<{ WINDOW * WIDTH }>,
     /// The last row of this and of `outputs` is the bias.
     hidden: Matrix<HIDDEN>,
@@ -58,8 +58,9 @@ impl Network {
         }
     }
 
-    pub(super) fn scores(&self, input: &Input) -> Scores {
-        self.pass(&self.embed(input), [1.0; FILTERS]).scores
+    pub(super) fn packed(self) -> Network<Packed> {
+        let Network { embeddings, filters, hidden, outputs, .. } = self;
+        Network { embeddings: embeddings.into(), filters, hidden, outputs, travelled: Vec::new() }
     }
 
     /// One step of gradient descent, with dropout. `errors` gives the loss's slope at each score.
@@ -112,13 +113,19 @@ impl Network {
         }
         at_tokens
     }
+}
+
+impl<Embeddings: Rows<WIDTH>> Network<Embeddings> {
+    pub(super) fn scores(&self, input: &Input) -> Scores {
+        self.pass(&self.embed(input), [1.0; FILTERS]).scores
+    }
 
     /// A vector for each token, with a blank at each end.
     fn embed(&self, input: &Input) -> Vec<Vector> {
         let mut tokens = vec![[0.0; WIDTH]; input.len() + 2];
         for (token, features) in tokens[1..].iter_mut().zip(input) {
             for &(row, strength) in features {
-                add(token, &self.embeddings.0[row], strength);
+                add(token, &self.embeddings.row(row), strength);
             }
         }
         tokens

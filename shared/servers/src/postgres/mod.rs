@@ -19,15 +19,18 @@ const PID_FILE: &str = "postmaster.pid";
 /// macOS's limit. Linux allows four bytes more.
 const MAX_SOCKET_PATH: usize = 103;
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 9] = [
     "listen_addresses=",
     "port=5432",
     // The cluster's own folder, which is private. A relative path is never too long.
     "unix_socket_directories=.",
     // `scripts/setup.sh` does not fetch LLVM.
     "jit=off",
-    // Nothing subscribes, so the process that would start subscribers is spared.
+    // To spare a small server's memory. The system's own cache holds what these buffers do not,
+    // and Tregua uses neither logical replication nor serializable transactions.
+    "shared_buffers=16MB",
     "max_logical_replication_workers=0",
+    "max_pred_locks_per_transaction=10",
     // The detail of an error, and its statement, can quote a party's text.
     "log_error_verbosity=terse",
     "log_min_error_statement=panic",

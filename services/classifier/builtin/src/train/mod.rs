@@ -67,6 +67,8 @@ pub fn train(corpus: &Corpus) -> Result<Trained, WeightsError> {
     let held_out = (lines.iter().zip(scores))
         .flat_map(|(line, scores)| held_out(line, calibration.apply(scores)))
         .collect();
+    let identifier = identifier.packed();
+    let networks = networks.into_iter().map(Network::packed).collect();
     let model =
         Model { fingerprint: fingerprint(corpus), identifier, vocabulary, networks, calibration };
     Ok(Trained { weights: postcard::to_stdvec(&model)?, held_out })
