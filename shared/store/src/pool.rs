@@ -36,9 +36,12 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const GROW_AFTER: Duration = Duration::from_millis(50);
 
 /// They are set once connected, since PgBouncer refuses them as start-up options. With the
-/// keepalives, the server drops its end of a dead connection within a minute.
+/// keepalives, the server drops its end of a dead connection within a minute. Each step
+/// compresses its case anew, and lz4 is far quicker than the default, where the server has it.
 const SETTINGS: &str = "SET lock_timeout = '1s'; SET tcp_keepalives_idle = 20;
-                        SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
+                        SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+                        SELECT set_config(name, 'lz4', false) FROM pg_settings
+                        WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)";
 
 /// The SQLSTATE of a write to a read-only server. After a failover, a new connection may reach the
 /// new primary.
@@ -102,9 +105,10 @@ impl Pool {
     }
 
     async fn lease(&self) -> Result<Lease<'_>, Error> {
+        let asked_at = Instant::now();
         let slot = timeout(CONNECT_TIMEOUT, self.shared.slots.acquire()).await;
         let _slot = slot.map_err(|_| Error::PoolTimedOut)?.map_err(|_| Error::PoolClosed)?;
-        let (idle, _in_use) = self.wait_for_idle().await;
+        let (idle, _in_use) = self.wait_for_idle(asked_at).await;
         let connection = match idle {
             Some(connection) => connection,
             None => {
@@ -118,9 +122,8 @@ impl Pool {
     }
 
     /// Gives no connection if the caller should open one.
-    async fn wait_for_idle(&self) -> (Option<PgConnection>, Arc<()>) {
-        let (Shared { in_use, came_back, grown_at, .. }, asked_at) =
-            (&*self.shared, Instant::now());
+    async fn wait_for_idle(&self, asked_at: Instant) -> (Option<PgConnection>, Arc<()>) {
+        let Shared { in_use, came_back, grown_at, .. } = &*self.shared;
         let mut grown_at = grown_at.lock().await;
         loop {
             let may_come_back = Arc::strong_count(in_use) > 1;

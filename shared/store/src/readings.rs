@@ -47,7 +47,7 @@ impl Store {
                         WHERE (dispute_id, party, state) = (file.dispute_id, file.party, 'stored')
                           AND message_id < file.message_id
                           -- Those that a reader has or is about to get, and not those that are put off.
-                          AND read_due_at IS NOT NULL AND (read_jobs > 0 OR read_due_at < now() + $2)) < $3
+                          AND read_due_at IS NOT NULL AND (read_jobs + read_attempts > 0 OR read_due_at < now() + $2)) < $3
                    AND (SELECT case_format(state) FROM disputes WHERE id = file.dispute_id) <= $4
                  ORDER BY read_due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)
              RETURNING dispute_id, message_id, size,
