@@ -32,7 +32,7 @@ pub(crate) struct RelayProgress {
     pub(crate) consulted: bool,
     /// So have its messages to us.
     pub(crate) inbox_read: bool,
-    /// Every event that it had stored has been forwarded to NATS.
+    /// What it had stored, and we may have missed, has been forwarded to NATS.
     pub(crate) caught_up: bool,
     pub(crate) bookmark: Option<Bookmark>,
     /// Its last connection ended before it caught up, so nobody waits for it.

@@ -41,7 +41,7 @@ enum Pass {
 pub(crate) struct Bookmark {
     /// The date of the newest dispute. It is by the node's clock, which may be far from ours.
     read_to: Time,
-    /// Reconnections do not put it off, since it alone finds an event with an older date.
+    /// Reconnections do not put it off, since it alone finds a new dispute with an older date.
     next_whole_read: Instant,
     /// The bookmark is void once this has changed: NATS may have lost what was read.
     resets: watch::Receiver<()>,
@@ -169,9 +169,11 @@ impl Follower<'_> {
             Ok(found)
         };
         let ((), found) = tokio::try_join!(channels, node)?;
-        let listed = lock(&ingest.decoder).disputes();
-        if found.crowded && !listed.is_empty() {
-            let by_id = ingest.of_node(DISPUTE).identifiers(listed.iter().map(|id| id.to_string()));
+        // Timers wait for this pass, so it must not leave out the end of a dispute that session lists.
+        let is_partial = found.crowded || matches!(pass, Pass::Reconnection(_));
+        let unread = &lock(&ingest.decoder).disputes() - &found.disputes;
+        if is_partial && !unread.is_empty() {
+            let by_id = ingest.of_node(DISPUTE).identifiers(unread.iter().map(|id| id.to_string()));
             let by_id = self.read_disputes(by_id, Time::default()).await?;
             self.forward_disputes(by_id.disputes, pass).await;
         }

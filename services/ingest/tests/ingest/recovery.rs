@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use nostr_sdk::prelude::{EventBuilder, FinalizeEvent, Tag, Timestamp};
 use tregua_bus::subjects::{BACKLOG, Backlog};
-use tregua_domain::{DisputeId, Status};
+use tregua_domain::{DisputeId, Status, Watch};
 use tregua_mostro::DISPUTE;
 use uuid::Uuid;
 
@@ -68,6 +68,18 @@ async fn a_reconnection_finds_a_dispute_from_after_the_nodes_clock_went_back() {
     rig.world.relay.come_back().await.unwrap();
     rig.caught_up().await;
     assert_eq!(heard(&rig), [101].into());
+}
+
+#[tokio::test]
+async fn a_reconnection_finds_the_end_of_a_listed_dispute_whatever_its_date() {
+    let start = yesterday();
+    let rig = cut_off_after_a_history(start).await;
+    let dispute = DisputeId(Uuid::from_u128(1000));
+    rig.list_watch(Watch { dispute, trade_keys: None, as_of: SystemTime::now().into() });
+    publish(&rig, 1000..1001, "released", start - Duration::from_hours(100));
+    rig.world.relay.come_back().await.unwrap();
+    rig.caught_up().await;
+    assert_eq!(heard(&rig), [1000].into());
 }
 
 #[tokio::test]
