@@ -1,5 +1,9 @@
 //! The encrypted channel between Tregua and one party.
 
+use std::num::NonZeroUsize;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use lru::LruCache;
 use mostro_core::chat::{derive_chat_keys, unwrap_chat_message, wrap_chat_message_with_tags};
 use nostr_sdk::prelude::{Event, Filter, Keys, Kind, PublicKey, Tag, Timestamp, nip44};
 use tregua_domain::{EventId, Party, PartyMessage, PubKey, Time, Words};
@@ -9,6 +13,14 @@ use crate::outgoing::{dated_after, expiry};
 use crate::verify::is_authentic;
 use crate::{Rejected, SealError, public_key};
 
+/// The channels that were derived last, by our key and the party's. Ingest needs each one, and so
+/// does the sender, for every message.
+static RECENT: LazyLock<Mutex<LruCache<(PublicKey, PubKey), Channel>>> =
+    LazyLock::new(|| Mutex::new(LruCache::sparse(MOST_RECENT)));
+
+const MOST_RECENT: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+#[derive(Clone)]
 pub struct Channel {
     ours: PublicKey,
     trade_key: PublicKey,
@@ -24,10 +36,14 @@ pub fn chat_filter(authors: impl IntoIterator<Item = PublicKey>) -> Filter {
 
 impl Channel {
     pub fn derive(ours: &Keys, trade_key: PubKey) -> Result<Channel, SealError> {
-        let trade_key = public_key(trade_key);
-        let (conversation, signer) =
-            derive_chat_keys(ours, &trade_key).map_err(|_| SealError::Key)?;
-        Ok(Channel { ours: ours.public_key(), trade_key, conversation, signer })
+        let derive = || {
+            let trade_key = public_key(trade_key);
+            let (conversation, signer) =
+                derive_chat_keys(ours, &trade_key).map_err(|_| SealError::Key)?;
+            Ok(Channel { ours: ours.public_key(), trade_key, conversation, signer })
+        };
+        let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.try_get_or_insert((ours.public_key(), trade_key), derive).cloned()
     }
 
     /// The author of every event in the channel, whoever speaks.

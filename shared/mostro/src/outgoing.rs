@@ -6,6 +6,7 @@ use mostro_core::prelude::{Action, Message, Payload, WrapOptions, wrap_message_n
 use nostr_sdk::prelude::{Event, FinalizeEvent, Keys, PublicKey, Timestamp, UnsignedEvent};
 use tregua_domain::{DisputeId, PubKey, RequestId, Time, Words};
 
+use crate::verify::remember;
 use crate::{SealError, public_key};
 
 /// How long relays keep our events (NIP-40). Real disputes have stayed open for seven months.
@@ -44,12 +45,15 @@ pub(crate) fn dated_after(
     after: Option<Time>,
     signer: &Keys,
 ) -> Result<Event, SealError> {
-    match after.map(|after| Timestamp::from_secs(after.secs() + 1)) {
+    let event = match after.map(|after| Timestamp::from_secs(after.secs() + 1)) {
         Some(earliest) if event.created_at < earliest => {
-            unsigned(earliest, event).finalize(signer).map_err(|_| SealError::Signature)
+            unsigned(earliest, event).finalize(signer).map_err(|_| SealError::Signature)?
         }
-        _ => Ok(event),
-    }
+        _ => event,
+    };
+    // The relays will send it back.
+    remember(&event);
+    Ok(event)
 }
 
 /// When an event that is made now expires.

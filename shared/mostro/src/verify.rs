@@ -4,7 +4,7 @@
 //! read of a relay's store. A signature is slow to check, so the process remembers the good ones.
 
 use std::num::NonZeroUsize;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 use nostr_sdk::prelude::Event;
@@ -13,10 +13,6 @@ use sha2::{Digest, Sha256};
 /// About 3 MB of them.
 const REMEMBERED: NonZeroUsize = NonZeroUsize::new(32_768).unwrap();
 
-/// Each is a hash of an id, a key and a signature.
-static GOOD_SIGNATURES: LazyLock<Mutex<LruCache<[u8; 32], ()>>> =
-    LazyLock::new(|| Mutex::new(LruCache::sparse(REMEMBERED)));
-
 /// Whether the event's author has signed it as it stands.
 pub(crate) fn is_authentic(event: &Event) -> bool {
     event.verify_id() && has_signed_its_id(event)
@@ -24,18 +20,30 @@ pub(crate) fn is_authentic(event: &Event) -> bool {
 
 /// This alone does not show that the id is the hash of the content.
 pub(crate) fn has_signed_its_id(event: &Event) -> bool {
-    let good = || GOOD_SIGNATURES.lock().unwrap_or_else(PoisonError::into_inner);
-    let claim = Sha256::new().chain_update(event.id.as_bytes());
-    let claim = claim.chain_update(event.pubkey.as_bytes()).chain_update(event.sig.as_bytes());
-    let claim = claim.finalize().into();
-    if good().get(&claim).is_some() {
+    if good_signatures().get(&fingerprint(event)).is_some() {
         return true;
     }
     let is_good = event.verify_signature();
     if is_good {
-        good().put(claim, ());
+        remember(event);
     }
     is_good
+}
+
+/// Only for an event whose signature has been checked. `nostr-sdk` checks each one that it makes.
+pub(crate) fn remember(event: &Event) {
+    good_signatures().put(fingerprint(event), ());
+}
+
+fn fingerprint(event: &Event) -> [u8; 32] {
+    let hash = Sha256::new().chain_update(event.id.as_bytes());
+    hash.chain_update(event.pubkey.as_bytes()).chain_update(event.sig.as_bytes()).finalize().into()
+}
+
+fn good_signatures() -> MutexGuard<'static, LruCache<[u8; 32], ()>> {
+    static GOOD: LazyLock<Mutex<LruCache<[u8; 32], ()>>> =
+        LazyLock::new(|| Mutex::new(LruCache::sparse(REMEMBERED)));
+    GOOD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
