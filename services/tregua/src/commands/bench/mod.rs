@@ -71,8 +71,8 @@ struct Settings {
     /// The whole disputes in a day
     #[arg(long, value_name = "N", default_value_t = 6, value_parser = value_parser!(u32).range(2..=60))]
     day_disputes: u32,
-    /// The idle time between a day's disputes. Less than 300 may miss a periodic read of the relay
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u64).range(1..=900))]
+    /// The idle time between a day's disputes. Less than 300 in all may miss a periodic read of the relay
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..=900))]
     day_idle_secs: u64,
     /// The receipts that the readers share
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = value_parser!(u32).range(1..=1000))]

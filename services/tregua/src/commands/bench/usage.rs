@@ -15,7 +15,7 @@ pub(super) struct Usage {
     pub(super) cpu: Duration,
     pub(super) nats_cpu: Duration,
     pub(super) postgres_cpu: Duration,
-    /// The whole tree's, with each shared page counted once.
+    /// All that the root has resident, and each other process's share of what it has.
     pub(super) megabytes: f64,
     /// The most that the root alone has had resident.
     pub(super) root_peak_megabytes: f64,
@@ -48,7 +48,9 @@ impl Usage {
         while let Some(process) = tree.pop() {
             tree.extend(all.iter().filter(|child| child.parent == process.id));
             usage.cpu += process.cpu;
-            usage.megabytes += megabytes(process.id, "smaps_rollup", "Pss:").unwrap_or_default();
+            // The root may run the benchmark's own binary, which must not pay for half of its pages.
+            let share = if process.id == root { "Rss:" } else { "Pss:" };
+            usage.megabytes += megabytes(process.id, "smaps_rollup", share).unwrap_or_default();
             match process.name.as_str() {
                 "nats-server" => usage.nats_cpu += process.cpu,
                 "postgres" => usage.postgres_cpu += process.cpu,
