@@ -16,9 +16,9 @@ main() {
   WORK=$(mktemp -d)
   trap 'rm -rf "$WORK"' EXIT
   # Copies, so that a build during the run changes nothing under it.
-  built=${TREGUA_BIN:-$(executable build --bin tregua)}
+  built=${TREGUA_BIN:-$(executable tregua)}
   cp "$built" "$WORK/tregua"
-  built=$(executable test -p tregua-faults --test suite --no-run)
+  built=$(executable suite)
   cp "$built" "$WORK/suite"
   export TREGUA_BIN=$WORK/tregua
   for part in "${parts[@]}"; do
@@ -36,10 +36,10 @@ fail() {
   exit 1
 }
 
-# executable CARGO_ARGUMENT...: builds, and prints the program's path.
+# executable tregua|suite: builds both, with the libraries as `make test` has them, and prints one's path.
 executable() {
-  cargo "$@" --locked --message-format json-render-diagnostics |
-    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+  cargo build --locked --workspace --bin tregua --test suite --message-format json-render-diagnostics |
+    sed -n 's|.*"executable":"\([^"]*/'"$1"'[^"/]*\)".*|\1|p'
 }
 
 # The system's, or else its package, unpacked for this run.
@@ -86,7 +86,7 @@ mutate() {
 
 expect_doubles() {
   local mutant
-  mutant=$(cd "$WORK/source" && CARGO_TARGET_DIR=$WORK/target executable build --bin tregua)
+  mutant=$(cd "$WORK/source" && CARGO_TARGET_DIR=$WORK/target executable tregua)
   echo "Without $1:"
   TREGUA_BIN=$mutant FIRST_SEED=3 SEEDS=1 DISPUTES=36 "$WORK/suite" short | tee "$WORK/verdict" &&
     fail "the checker passed a build without $1."
