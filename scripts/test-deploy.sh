@@ -3,7 +3,7 @@
 #
 # usage: scripts/test-deploy.sh [systemd|compose|postgresql|kubernetes|kubelet|containers|source|tracing]...
 #
-# TREGUA_BIN names a binary to put in the image, in place of a new debug build.
+# TREGUA_BIN names a binary to put in the image, in place of a new build.
 # TREGUA_TEST_IMAGE names that image, so that two runs can share a Docker engine.
 # TREGUA_RELEASE_BIN names the last release's binary, which the `kubelet` part otherwise builds from git.
 # TREGUA_GUEST_CPUS is how many processors that part's emulated machine has: 1 by default.

@@ -2,7 +2,6 @@
 # The chart under a real kubelet, from the last release to a restore, while disputes go on.
 
 readonly RELEASE=d586b00 RELEASE_IMAGE=tregua-test:release
-readonly PLAIN_POSTGRES_IMAGE=tregua-stand-in/postgres:plain
 readonly RECEIPT=services/tregua/src/commands/demo/receipt.png
 
 test_kubelet() {
@@ -16,23 +15,18 @@ test_kubelet() {
   need qemu-system-x86_64 qemu-system-x86
   stand_ins
   guest_images
-  postgres_without_scram
+  # Under emulation, debug builds cannot keep up with the disputes.
+  TREGUA_BIN=$(binary --release)
   release_image
   prebuilt_image
   # shellcheck disable=SC2016 # The new shell expands it.
-  WORK=$WORK TREGUA_BIN=$(binary) unshare --net bash -euo pipefail -c \
+  WORK=$WORK TREGUA_BIN=$TREGUA_BIN unshare --net bash -euo pipefail -c \
     'for file in tests/deploy/{tools,images,cluster,kubernetes,kubelet}.sh; do source "$file"; done; in_own_network'
-}
-
-# Under emulation, a debug build needs longer for a SCRAM login than Tregua waits for a connection.
-postgres_without_scram() {
-  printf '%s\n' "FROM $POSTGRES_IMAGE" "ENV POSTGRES_HOST_AUTH_METHOD=password" |
-    build --tag "$PLAIN_POSTGRES_IMAGE" -
 }
 
 release_image() {
   local binary context=$WORK/release
-  binary=$(scripts/released-binary.sh "$RELEASE")
+  binary=$(scripts/released-binary.sh "$RELEASE" --release)
   mkdir -p "$context/target/release"
   git archive "$RELEASE" Dockerfile .dockerignore deploy | tar -C "$context" -x
   strip -o "$context/target/release/tregua" "$binary"
@@ -44,7 +38,7 @@ in_own_network() {
   CLUSTER=$WORK/kubelet
   mkdir "$CLUSTER"
   trap '(($? == 0)) || show_trouble; stop_background' EXIT
-  start_cluster "$RELEASE_IMAGE" "$TREGUA_IMAGE" "$NATS_IMAGE" "$PLAIN_POSTGRES_IMAGE"
+  start_cluster "$RELEASE_IMAGE" "$TREGUA_IMAGE" "$NATS_IMAGE" "$POSTGRES_IMAGE"
   for step in start_disputes install_release upgrade_from_release refuse_bad_config correct_config \
     scale_by_hand pass_helm_test back_up uninstall restore end_disputes fail_helm_test roll_back; do
     say "$step, at $SECONDS s"
@@ -86,7 +80,7 @@ goes_on_mediating() {
 install_chart() {
   helm install tregua "$1" --wait --timeout 15m --values tests/deploy/emulated.yaml \
     --set-file "config=$CLUSTER/tregua.toml" --set "image.repository=${2%:*},image.tag=${2##*:}" \
-    --set "nats.image=$NATS_IMAGE,postgresql.image=$PLAIN_POSTGRES_IMAGE" "${@:3}" >/dev/null
+    --set "nats.image=$NATS_IMAGE,postgresql.image=$POSTGRES_IMAGE" "${@:3}" >/dev/null
 }
 
 upgrade() { helm upgrade tregua "$CHART" --reuse-values --wait --timeout 15m "$@"; }

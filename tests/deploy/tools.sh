@@ -27,9 +27,10 @@ need_cluster_tools() {
     etcd kubernetes-{server,node,client}=1.34 kubernetes-helm=4.2 docker-compose
 }
 
+# binary [--release]: prints the path of TREGUA_BIN, or of a new build.
 binary() {
   [[ -z ${TREGUA_BIN:-} ]] || { realpath -e "$TREGUA_BIN" && return; }
-  cargo build --locked --bin tregua --message-format json-render-diagnostics |
+  cargo build --locked --bin tregua "$@" --message-format json-render-diagnostics |
     sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
 }
 
