@@ -9,7 +9,7 @@ fi
 if [[ ! -e $PGDATA/PG_VERSION ]]; then
   initdb --no-sync --encoding UTF8 --username postgres --auth-local trust \
     --auth-host scram-sha-256 --pwfile <(echo "${POSTGRES_PASSWORD:-$(<"$POSTGRES_PASSWORD_FILE")}")
-  echo "host all all all ${POSTGRES_HOST_AUTH_METHOD:-scram-sha-256}" >>"$PGDATA/pg_hba.conf"
+  echo "host all all all scram-sha-256" >>"$PGDATA/pg_hba.conf"
   echo "listen_addresses = '*'" >>"$PGDATA/postgresql.conf"
   pg_ctl start --wait --options "-c listen_addresses=''"
   for script in /docker-entrypoint-initdb.d/*.sql; do
