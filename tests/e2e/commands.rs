@@ -4,6 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use nix::sys::signal::Signal;
+use nostr_sdk::prelude::Keys;
 use tregua_sim::{Permission, Trade, World};
 
 use crate::process::{Process, finish, tregua};
@@ -98,6 +99,8 @@ async fn init_then_run_serves_a_node_with_private_servers_and_survives_kill_9() 
     let mut first = Process::start(tregua(dir.path()).arg("run")).await;
     first.probes(200).await;
     assert_eq!(first.get("/healthz").await, (200, "ok\n".into()));
+    let doctor = finish(tregua(dir.path()).args(["doctor", "--listen", first.address()])).await;
+    assert!(doctor.stdout.contains("Tregua is running on"), "{}", doctor.stdout);
     let second = finish(tregua(dir.path()).arg("run")).await;
     assert!(
         second.code == Some(1) && second.stderr.contains("another Tregua is using"),
@@ -117,6 +120,28 @@ async fn init_then_run_serves_a_node_with_private_servers_and_survives_kill_9() 
     assert_eq!((taken.is_ok(), dispute.holder()), (true, Some(key)));
     let left = tregua_servers::running_urls(dir.path().join("tregua-data")).unwrap();
     assert_eq!((left.nats, left.postgres), (None, None));
+}
+
+#[tokio::test]
+async fn init_copies_the_key_that_it_is_given_and_replaces_no_other() {
+    let (dir, keys) = (tempfile::tempdir().unwrap(), Keys::generate());
+    let secret = keys.secret_key().to_secret_hex();
+    std::fs::write(dir.path().join("mine"), format!("{secret}\r\n")).unwrap();
+    std::fs::write(dir.path().join("other"), Keys::generate().secret_key().to_secret_hex())
+        .unwrap();
+    let init = async |file: &str| {
+        let _ = std::fs::remove_file(dir.path().join("tregua.toml"));
+        finish(tregua(dir.path()).args(["init", "--key-file", file])).await
+    };
+    let stored = || std::fs::read_to_string(dir.path().join("tregua.key")).unwrap();
+
+    assert!(init("mine").await.stdout.contains("copied your key"));
+    for (wrong, advice) in [("other", "holds another key"), (&secret, "names no file")] {
+        let ended = init(wrong).await;
+        assert!(ended.code == Some(2) && ended.stderr.contains(advice), "{}", ended.stderr);
+        assert!(!ended.stderr.contains(&secret));
+    }
+    assert_eq!(Keys::parse(stored().trim()).unwrap(), keys);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -4,8 +4,8 @@
 
 # shellcheck disable=SC2034 # That script reads it.
 readonly STEPS=(install_package init_afresh init_for_the_simulator mediate read_a_receipt check_as_root
-  share_the_environment reload feed_the_watchdog upgrade_package back_up_and_restore purge
-  demo_from_the_tarball serve_from_the_tarball)
+  share_the_environment reload feed_the_watchdog upgrade_package back_up_and_restore move_the_database
+  change_the_key purge demo_from_the_tarball serve_from_the_tarball)
 
 # says WORDS COMMAND...: the command must succeed, and print these words.
 says() {
@@ -66,7 +66,7 @@ init_afresh() {
   rm -r /etc/tregua/tregua.{toml,key} /home/operator/tregua.{toml,key} own
 }
 
-# The simulated node knows Tregua by a key of its own making, which `init` keeps.
+# The simulated node knows Tregua by a key of its own making, which `init` copies.
 init_for_the_simulator() {
   local keys
   systemd-run --quiet --unit simulator --remain-after-exit --property StandardOutput=file:/srv/log \
@@ -74,8 +74,7 @@ init_for_the_simulator() {
     --files 127.0.0.1:7001 --every 15s --patience 5m
   eventually "the simulator" grep -q Waiting /srv/log
   mapfile -t keys < <(grep -oP 'pubkey = "\K\w+' /srv/tregua.toml)
-  cp /srv/tregua.key /etc/tregua
-  tregua init --node "${keys[0]}" --relay ws://127.0.0.1:7000 --solver "${keys[1]}" >/dev/null
+  tregua init --key-file /srv/tregua.key --node "${keys[0]}" --relay ws://127.0.0.1:7000 --solver "${keys[1]}" >/dev/null
   install -m 644 /srv/files-ca.pem /etc/tregua
   sed -i "1i $(grep ^evidence /srv/tregua.toml)" /etc/tregua/tregua.toml
   says "/var/lib/tregua holds no database yet" tregua doctor --role session
@@ -97,6 +96,7 @@ read_a_receipt() { eventually "the service to read the receipt" shows_the_amount
 
 check_as_root() {
   says "the private server runs" tregua doctor --live
+  says "Tregua is running on" tregua doctor --role session
   (cd /etc/tregua && says "the private server runs" tregua doctor --role session)
   refuses "with sudo" as_a_user tregua doctor
   expect "files that are not the service's" "" "$(find /var/lib/tregua ! -user tregua 2>/dev/null)"
@@ -112,6 +112,8 @@ share_the_environment() {
   says '"warn,tregua=trace"' env TREGUA_LOG=warn,tregua=trace tregua doctor --config-only --json
   printf 'TREGUA_LOG=warn,\\\ntregua=debug\n' >$file
   refuses "$file:1: " tregua doctor --config-only
+  echo 'export TREGUA_LOG=warn' >$file
+  refuses "$file:1: systemd ignores" tregua doctor --config-only
   rm $file
 }
 
@@ -167,6 +169,26 @@ back_up_and_restore() {
   systemctl start tregua
   serves
   holds_the_disputes
+}
+
+# The manual's steps for a new PostgreSQL, here with the same version.
+move_the_database() {
+  systemctl stop tregua
+  tregua backup /var/lib/tregua/move.dump >/dev/null
+  mv /var/lib/tregua/postgres{,.old}
+  says "Disputes restored" tregua restore /var/lib/tregua/move.dump
+  systemctl start tregua
+  serves
+  holds_the_disputes
+}
+
+change_the_key() {
+  systemctl stop tregua
+  openssl rand -hex 32 | tee /etc/tregua/tregua.key >/dev/null
+  says "now belongs" tregua rekey
+  systemctl start tregua
+  serves
+  expect "the key's mode" 600 "$(stat -c %a /etc/tregua/tregua.key)"
 }
 
 kept() { find /etc/tregua /var/lib/tregua /var/backups/tregua -type f -exec cksum {} + | sort; }

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use tokio::signal::unix::Signal;
 use tokio::sync::watch;
-use tregua_config::{Config, ConfigFile, Reloaded};
+use tregua_config::{Config, ConfigFile, Error, Reloaded};
 
 use crate::roles::Role;
 
@@ -32,7 +32,11 @@ pub(crate) async fn at_each(
                 notes.iter().for_each(|note| tracing::warn!("{note}"));
                 tracing::info!(solvers, observers, "reloaded the config");
             }
-            Err(cause) => tracing::error!("refused the new config, and kept the old: {cause:#}"),
+            Err(cause) => {
+                let is_secret = matches!(cause.downcast_ref(), Some(Error::MissingSecret { .. }));
+                let advice = if is_secret { ". A new variable needs a restart" } else { "" };
+                tracing::error!("refused the new config, and kept the old: {cause:#}{advice}");
+            }
         }
     }
 }

@@ -30,6 +30,9 @@ pub(crate) struct Options {
     /// The public key of a solver with write permission; repeat it for each
     #[arg(long = "solver", value_name = "KEY")]
     solvers: Vec<String>,
+    /// A file with the private key that the node already knows [default: a new key]
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -64,7 +67,15 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
     let key_file = config.with_file_name(KEY_FILE);
     let kept = key_file.exists();
-    let keys = if kept { read_key(&key_file)? } else { Keys::generate() };
+    let given = options.key_file.as_deref().map(read_given_key).transpose()?;
+    let keys = match kept {
+        true => read_key(&key_file, "Move it away")?,
+        false => given.clone().unwrap_or_else(Keys::generate),
+    };
+    if given.as_ref().is_some_and(|given| *given != keys) {
+        let problem = "holds another key than --key-file, and was left as it is. Move it away";
+        return Err(Usage(format!("{} {problem}", key_file.display())).into());
+    }
     if !kept {
         create(&key_file, 0o600, &format!("{}\n", keys.secret_key().to_bech32()?))?;
     }
@@ -82,13 +93,18 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         );
         return Ok(());
     }
-    let key_news = if kept { "kept the key in" } else { "a new key in" };
+    let key_news = match (kept, given) {
+        (true, _) => "kept the key in",
+        (false, Some(_)) => "copied your key to",
+        (false, None) => "a new key in",
+    };
     println!(
         "Wrote {}, and {key_news} {}. Back the key up.\n",
         config.display(),
         key_file.display()
     );
-    println!("Add this line under [mostro] in mostrod's settings.toml, and restart mostrod:\n");
+    println!("Add this line under [mostro] in mostrod's settings.toml, and restart mostrod.");
+    println!("The setting is named after Serbero, the assistant that Tregua replaces:\n");
     println!("serbero_pubkey = \"{npub}\"\n");
     println!(
         "Each solver who uses Mostrix adds this line to its settings.toml, and restarts it:\n"
@@ -114,11 +130,21 @@ pub(super) fn mostrix_line(npub: &str) -> String {
     format!("trusted_dm_senders = [\"{npub}\"]")
 }
 
-fn read_key(path: &Path) -> anyhow::Result<Keys> {
+/// The error for a missing file leaves out its name, which may be a key that was pasted by mistake.
+fn read_given_key(path: &Path) -> anyhow::Result<Keys> {
+    if !path.exists() {
+        return Err(
+            Usage("--key-file names no file. Put the key in one, and name that".into()).into()
+        );
+    }
+    read_key(path, "It should have one line: an nsec, or 64 hex digits")
+}
+
+fn read_key(path: &Path, advice: &str) -> anyhow::Result<Keys> {
     let text = tregua_config::text::read(path)
         .with_context(|| format!("cannot read {}", path.display()))?;
     let not_a_key =
-        |_| Usage(format!("{} exists and holds no private key. Move it away", path.display()));
+        |_| Usage(format!("{} exists and holds no private key. {advice}", path.display()));
     Ok(Keys::parse(text.trim()).map_err(not_a_key)?)
 }
 

@@ -15,8 +15,8 @@ use crate::exit::Usage;
 
 const MOST_MEBIBYTES: u64 = 32;
 
-pub(super) const HOW_TO_INSTALL: &str = "Run scripts/setup.sh, or install the packages tesseract-ocr, \
-    tesseract-ocr-spa, tesseract-ocr-por and poppler-utils";
+pub(super) const HOW_TO_INSTALL: &str = "Install the packages tesseract-ocr, tesseract-ocr-spa, \
+    tesseract-ocr-por and poppler-utils, or run scripts/setup.sh in Tregua's source";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

@@ -52,7 +52,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     };
     println!(
         "The database now belongs to the config's node and key. Disputes handed off: {}. The \
-         solvers get the briefs once `tregua run` starts.",
+         solvers get the briefs once Tregua starts.",
         handed_off.len()
     );
     for dispute in handed_off {

@@ -18,13 +18,18 @@ pub(super) fn read(path: &Path) -> anyhow::Result<Vec<(OsString, OsString)>> {
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let assignment = line.split_once('=').filter(|_| !line.starts_with(['#', ';']));
         let Some((name, value)) = assignment else { continue };
+        let name = name.trim_end();
+        if name.contains(char::is_whitespace) {
+            let fix = "Write it as NAME=value, with no `export`";
+            return Err(Usage(format!("{file}:{number}: systemd ignores this line. {fix}")).into());
+        }
         let value = unquoted(value.trim_start()).ok_or_else(|| {
             Usage(format!(
                 "{file}:{number}: this value has a backslash or an unmatched quote. Write it on \
                  one line, as NAME='value'"
             ))
         })?;
-        variables.push((name.trim_end().into(), value.into()));
+        variables.push((name.into(), value.into()));
     }
     Ok(variables)
 }

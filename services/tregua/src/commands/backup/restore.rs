@@ -71,7 +71,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     if json {
         return print_json(&json!({ "disputes": disputes }));
     }
-    println!("Disputes restored: {disputes}. `tregua run` carries on with them.");
+    println!("Disputes restored: {disputes}. Start Tregua, and it carries on with them.");
     Ok(())
 }
 

@@ -57,7 +57,10 @@ async fn ask_session(config: &Config, claim: &Claim) -> anyhow::Result<Check> {
 async fn in_data_folder(config: &Config, claim: &Claim) -> anyhow::Result<Check> {
     let dir = &config.service.data_dir;
     if config.secrets.database_url()?.is_some() || !Postgres::has_cluster(dir) {
-        return Ok(Check::ok(NAME, "there are no stored keys at hand to compare with"));
+        return Ok(Check::ok(
+            NAME,
+            "not checked: there is no database here that could belong to other keys",
+        ));
     }
     Postgres::check_folder(dir).await?;
     Backing::shared(config).with_store(async |store| in_database(claim, store).await).await

@@ -150,7 +150,7 @@ async fn examine(config: &Config, options: &Options) -> Vec<Check> {
     checks.extend(start::roles(config, &roles, &checks));
     checks.extend(start::fallbacks(config));
     let address = options.listen.unwrap_or(config.service.listen);
-    checks.extend([start::telemetry(config), start::listen(address)]);
+    checks.extend([start::telemetry(config), start::listen(address).await]);
     checks.extend(keys.as_ref().map(mostrix));
     checks
 }

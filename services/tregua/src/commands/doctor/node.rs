@@ -100,12 +100,14 @@ fn registration(info: &NodeInfo, ours: PublicKey) -> Check {
         Some(key) if key == ours => return Check::ok("registration", "the node names our key"),
         Some(other) => {
             let Ok(other) = other.to_bech32();
-            format!("the node names another assistant, {other}")
+            format!(
+                "the node names another assistant, {other}. If that key is yours, give it to Tregua \
+                 in place of this one, and run `tregua rekey`. If not, restart"
+            )
         }
-        None => "the node names no assistant".into(),
+        None => "the node names no assistant. Restart".into(),
     };
-    let fix = format!(
-        "Restart mostrod with this line under [mostro] in its settings.toml: serbero_pubkey = \"{npub}\""
-    );
-    Check::failed("registration", format!("{problem}. {fix}"))
+    let line = format!("serbero_pubkey = \"{npub}\"");
+    let fix = format!("mostrod with this line under [mostro] in its settings.toml: {line}");
+    Check::failed("registration", format!("{problem} {fix}"))
 }

@@ -2,7 +2,9 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::time::Duration;
 
+use reqwest::redirect::Policy;
 use tregua_classifier::Classifier;
 use tregua_config::Config;
 use tregua_reply_gate::Gate;
@@ -10,6 +12,8 @@ use tregua_reply_gate::Gate;
 use super::report::{Check, Status};
 use crate::exit::Usage;
 use crate::roles::Role;
+
+const ANSWER_WAIT: Duration = Duration::from_secs(3);
 
 /// All that can be checked with no server and no secret.
 pub(super) fn config_alone(config: &Config, roles: &[Role]) -> Vec<Check> {
@@ -62,14 +66,29 @@ pub(super) fn telemetry(config: &Config) -> Check {
     }
 }
 
-pub(super) fn listen(address: SocketAddr) -> Check {
+pub(super) async fn listen(address: SocketAddr) -> Check {
     let is_in_use = |cause: &io::Error| cause.kind() == io::ErrorKind::AddrInUse;
     match crate::listen::bind(address) {
-        Ok(_) => Check::ok("listen", format!("{address} is free")),
-        Err(error) if error.downcast_ref().is_some_and(is_in_use) => Check::warning(
+        Ok(_) => Check::ok("listen", format!("{address} is free: Tregua is not running there")),
+        Err(error) if !error.downcast_ref().is_some_and(is_in_use) => {
+            Check::of_error("listen", &error)
+        }
+        Err(_) if is_tregua(address).await.unwrap_or(false) => {
+            Check::ok("listen", format!("Tregua is running on {address}"))
+        }
+        Err(_) => Check::warning(
             "listen",
-            format!("{address} is in use. Unless that is Tregua, choose another with --listen"),
+            format!(
+                "{address} is in use. Unless that is a Tregua which is still starting, choose \
+                 another with `tregua.listen` or --listen"
+            ),
         ),
-        Err(error) => Check::of_error("listen", &error),
     }
+}
+
+/// Only for an address of this machine.
+async fn is_tregua(address: SocketAddr) -> reqwest::Result<bool> {
+    let client = reqwest::Client::builder().no_proxy().redirect(Policy::none());
+    let request = client.timeout(ANSWER_WAIT).build()?.get(format!("http://{address}/metrics"));
+    Ok(request.send().await?.text().await?.contains("# TYPE tregua_"))
 }
