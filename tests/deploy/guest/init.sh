@@ -16,6 +16,8 @@ mount --make-rshared /
 modprobe --all virtio_pci virtio_net overlay veth
 
 hostname guest
+# containerd looks this name up to forward a port.
+echo '127.0.0.1 localhost' >/etc/hosts
 echo 0123456789abcdef0123456789abcdef >/etc/machine-id
 echo 1 >/proc/sys/net/ipv4/ip_forward
 ip link set lo up

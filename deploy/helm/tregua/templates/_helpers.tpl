@@ -114,3 +114,10 @@ volumeClaimTemplates:
       storageClassName: {{ quote . }}
       {{- end }}
 {{- end -}}
+
+{{/* For an object that Helm may lose track of. An uninstall deletes its owner, and so it. */}}
+{{- define "tregua.goesAtUninstall" }}
+{{- with (lookup "v1" "Service" .Release.Namespace (print (include "tregua.name" .) "-console")).metadata -}}
+ownerReferences: [{ apiVersion: v1, kind: Service, name: {{ .name }}, uid: {{ quote .uid }} }]
+{{- end }}
+{{- end }}

@@ -19,10 +19,8 @@ metadata:
     helm.sh/hook-weight: {{ quote .weight }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
     helm.sh/hook-output-log-policy: hook-failed
-  {{- /* A failed Job stays, since not every tool prints its log. An uninstall deletes its owner, and so it. */}}
-  {{- with (lookup "v1" "Service" .root.Release.Namespace (print (include "tregua.name" .root) "-console")).metadata }}
-  ownerReferences: [{ apiVersion: v1, kind: Service, name: {{ .name }}, uid: {{ quote .uid }} }]
-  {{- end }}
+  {{- /* A failed Job stays until an uninstall, since not every tool prints its log. */}}
+  {{- include "tregua.goesAtUninstall" .root | nindent 2 }}
 spec:
   backoffLimit: {{ .retries }}
   ttlSecondsAfterFinished: 86400

@@ -31,6 +31,8 @@ kind: ConfigMap
 metadata:
   name: {{ $name }}
   labels: {{- include "tregua.labels" (list $ "config") | nindent 4 }}
-{{- pick . "immutable" "data" | toYaml | nindent 0 }}
+  {{- /* After a failed upgrade, an uninstall deletes only what that upgrade would have kept. */}}
+  {{- include "tregua.goesAtUninstall" $ | nindent 2 }}
+{{ pick . "immutable" "data" | toYaml }}
 {{- end }}
 {{- end }}
