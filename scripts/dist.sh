@@ -72,7 +72,7 @@ library_licences() {
     while read -r name version licence; do
       printf '\n======== %s %s: %s\n' "$name" "$version" "$licence"
       find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$name-${version#v}" -type f \
-        -iregex '.*/\(licen[cs]e\|copying\|notice\)[^/]*' -print0 | sort -z | xargs -0r sed -s '1i\\'
+        -iregex '.*/\(licen[cs]e\|copying\|notice\)[^/]*' -print0 | sort -z | xargs -0r awk 'FNR == 1 { print "" } 1'
     done
 }
 
