@@ -227,26 +227,6 @@ async fn after_an_outage_and_a_crash_a_channel_hears_once_of_what_still_waits() 
     assert_eq!(phone.call(refused + 2).await.json()["dispute_id"], json!(ended.id));
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn even_a_fresh_handoff_wakes_nobody_for_a_dispute_that_has_ended() {
-    let phone = Phone::start(|_, _| ()).await;
-    let alerts =
-        format!(r#"alerts = [{{ kind = "webhook", name = "hook", url = "{}" }}]"#, phone.url);
-    let mut rig = Rig::prepare(World::start().await.unwrap(), &alerts).await;
-    rig.run(Layout::OneProcess).await;
-    let ended = handed_off(&rig).await;
-    phone.call(1).await;
-    ended.release().unwrap();
-    rig.at_rest(ended.id, |case| case.lifecycle == Lifecycle::Resolved).await;
-
-    // As when a restored case is handed off, a moment before its ending is read.
-    let raise =
-        "INSERT INTO alerts (channel, dispute_id, subject) VALUES ('hook', $1, 'handed_off')";
-    sqlx::query(raise).bind(ended.id).execute(&rig.sql).await.unwrap();
-    let waiting = handed_off(&rig).await;
-    assert_eq!(phone.call(2).await.json()["dispute_id"], waiting.id.to_string());
-}
-
 #[tokio::test]
 async fn an_alert_is_stored_with_its_step_takes_turns_with_others_and_expires() {
     let rig = Rig::prepare(World::start().await.unwrap(), "").await;

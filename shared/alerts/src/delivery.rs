@@ -30,8 +30,7 @@ const LONGEST_RETRY: Duration = Duration::from_mins(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 
 /// On a channel that works, an alert this young goes out even if the case has just moved on. So what
-/// a receiver hears does not depend on when the table was polled. A call for a solver is the
-/// exception: it must not wake one for a dispute that has ended or has been taken.
+/// a receiver hears does not depend on when the table was polled.
 const FRESH: Duration = Duration::from_secs(5);
 
 /// Longer than an escrow lasts.
@@ -143,7 +142,7 @@ impl Worker {
             Err(error) => return Err(error),
         };
         let is_fresh = failures == 0
-            && !matches!(subject, AlertSubject::HandedOff | AlertSubject::Reminder)
+            && subject != AlertSubject::Reminder
             && now.since(alert.raised_at) < FRESH;
         if !is_fresh && !subject.is_true_of(&case) {
             self.store.discard_alert(alert.id).await?;
