@@ -62,7 +62,10 @@ impl Setup {
         mediation: &str,
     ) -> std::io::Result<()> {
         let more = match self {
-            Setup::Plain | Setup::Classifiers(_) | Setup::History(_) => judge_tables(judge),
+            // Serbero's default. With Tregua's, the reminders would fall in what counts as idle time.
+            Setup::Plain | Setup::Classifiers(_) | Setup::History(_) => {
+                format!("response_timeout = \"30m\"\n{}", judge_tables(judge))
+            }
             Setup::BuiltIn | Setup::Readers(_) => {
                 std::fs::write(dir.join("blossom.pem"), blossom.authority())?;
                 let host = blossom.host();
