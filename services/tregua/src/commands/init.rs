@@ -66,19 +66,8 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let solvers: Vec<Solver> = solvers.collect::<Result<_, Usage>>()?;
 
     let key_file = config.with_file_name(KEY_FILE);
-    let kept = key_file.exists();
     let given = options.key_file.as_deref().map(read_given_key).transpose()?;
-    let keys = match kept {
-        true => read_key(&key_file, "Move it away")?,
-        false => given.clone().unwrap_or_else(Keys::generate),
-    };
-    if given.as_ref().is_some_and(|given| *given != keys) {
-        let problem = "holds another key than --key-file, and was left as it is. Move it away";
-        return Err(Usage(format!("{} {problem}", key_file.display())).into());
-    }
-    if !kept {
-        create(&key_file, 0o600, &format!("{}\n", keys.secret_key().to_bech32()?))?;
-    }
+    let (keys, key_news) = provide_key(&key_file, given)?;
     create(config, 0o644, &template(node, &options.relays, &solvers))?;
     if is_for_service {
         // The service's user must read it, whatever root's umask.
@@ -93,11 +82,6 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         );
         return Ok(());
     }
-    let key_news = match (kept, given) {
-        (true, _) => "kept the key in",
-        (false, Some(_)) => "copied your key to",
-        (false, None) => "a new key in",
-    };
     println!(
         "Wrote {}, and {key_news} {}. Back the key up.\n",
         config.display(),
@@ -128,6 +112,24 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 /// Without this setting, Mostrix shows nothing from Tregua.
 pub(super) fn mostrix_line(npub: &str) -> String {
     format!("trusted_dm_senders = [\"{npub}\"]")
+}
+
+/// Leaves a key in `file`, and never replaces one. Returns it, with the words for what was done.
+fn provide_key(file: &Path, given: Option<Keys>) -> anyhow::Result<(Keys, &'static str)> {
+    if file.exists() {
+        let kept = read_key(file, "Move it away")?;
+        if given.is_some_and(|given| given != kept) {
+            let problem = "holds another key than --key-file, and was left as it is. Move it away";
+            return Err(Usage(format!("{} {problem}", file.display())).into());
+        }
+        return Ok((kept, "kept the key in"));
+    }
+    let (keys, news) = match given {
+        Some(given) => (given, "copied your key to"),
+        None => (Keys::generate(), "a new key in"),
+    };
+    create(file, 0o600, &format!("{}\n", keys.secret_key().to_bech32()?))?;
+    Ok((keys, news))
 }
 
 /// The error for a missing file leaves out its name, which may be a key that was pasted by mistake.

@@ -96,18 +96,18 @@ fn node(&NodeInfo { protocol_version, pow, escrow, .. }: &NodeInfo) -> Check {
 
 fn registration(info: &NodeInfo, ours: PublicKey) -> Check {
     let Ok(npub) = ours.to_bech32();
+    let line =
+        format!("this line under [mostro] in its settings.toml: serbero_pubkey = \"{npub}\"");
     let problem = match info.serbero {
         Some(key) if key == ours => return Check::ok("registration", "the node names our key"),
         Some(other) => {
             let Ok(other) = other.to_bech32();
             format!(
                 "the node names another assistant, {other}. If that key is yours, give it to Tregua \
-                 in place of this one, and run `tregua rekey`. If not, restart"
+                 in place of this one, and run `tregua rekey`. If not, restart mostrod with {line}"
             )
         }
-        None => "the node names no assistant. Restart".into(),
+        None => format!("the node names no assistant. Restart mostrod with {line}"),
     };
-    let line = format!("serbero_pubkey = \"{npub}\"");
-    let fix = format!("mostrod with this line under [mostro] in its settings.toml: {line}");
-    Check::failed("registration", format!("{problem} {fix}"))
+    Check::failed("registration", problem)
 }
